@@ -1,0 +1,24 @@
+"""Reinforcement learning that discovers skills, predicts what they do and makes them habits."""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+# Each name is imported on first use, so `habitus --help` does not wait for Numba.
+_HOMES = {
+    "DivergenceError": "core.errors",
+    "HabitusError": "core.errors",
+    "InputError": "core.errors",
+}
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'habitus' has no attribute {name!r}")
+    return getattr(import_module(f"habitus.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

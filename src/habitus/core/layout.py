@@ -1,0 +1,125 @@
+"""Teaches Numba to see a `Part` as one pointer to a row of 64-bit slots.
+
+A number or an inner part takes one slot; an array takes its address and then its shape. Unlike a
+jitclass this caches, and unlike a tuple of arrays it costs nothing to pass around.
+"""
+
+import hashlib
+from functools import cache
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.core.typing.templates import AbstractTemplate, AttributeTemplate
+from numba.extending import (
+    NativeValue,
+    infer_getattr,
+    lower_builtin,
+    lower_getattr_generic,
+    lower_setattr_generic,
+    models,
+    register_model,
+    unbox,
+)
+from numba.np.arrayobj import populate_array
+
+_SLOT = ir.IntType(64)
+
+
+class PartType(types.Type):
+    """A class together with the types of its fields, so each combination compiles by itself."""
+
+    def __init__(self, cls: type, fields: dict[str, Any]) -> None:
+        self.cls, self.fields = cls, fields
+        self.offsets, self.slots = {}, 0
+        for name, field in fields.items():
+            self.offsets[name] = self.slots
+            self.slots += 1 + getattr(field, "ndim", 0)
+        described = repr((cls.__module__, cls.__qualname__, fields))
+        super().__init__(f"{cls.__name__}_{hashlib.sha256(described.encode()).hexdigest()[:12]}")
+
+
+register_model(PartType)(models.OpaqueModel)
+
+
+@unbox(PartType)
+def _unbox(_: PartType, part: Any, c: Any) -> Any:
+    address = c.pyapi.object_getattr_string(part, "_address")
+    pointer = c.pyapi.long_as_voidptr(address)
+    c.pyapi.decref(address)
+    return NativeValue(pointer)
+
+
+@infer_getattr
+class _Attributes(AttributeTemplate):
+    key = PartType
+
+    def generic_resolve(self, part: PartType, name: str) -> Any:
+        if name in part.fields:
+            return part.fields[name]
+        if not hasattr(getattr(part.cls, name, None), "py_func"):
+            return None
+        method = types.Dispatcher(getattr(part.cls, name))
+
+        class Call(AbstractTemplate):
+            key = (PartType, name)
+
+            def generic(self, args: Any, kws: Any) -> Any:
+                # Without `unliteral`, each constant argument would compile the method again.
+                args = (part, *map(types.unliteral, args))
+                return method.get_call_type(self.context, args, kws).as_method()
+
+        return types.BoundFunction(Call, part)
+
+
+@cache
+def register_method(name: str) -> None:
+    """Let compiled code call `part.name(...)`, choosing the method by the part's class."""
+
+    @lower_builtin((PartType, name), PartType, types.VarArg(types.Any))
+    def call(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        method = types.Dispatcher(getattr(signature.args[0].cls, name))
+        return context.get_function(method, signature)(builder, args)
+
+
+def _slot(builder: Any, pointer: Any, offset: int, holding: Any) -> Any:
+    slots = builder.bitcast(pointer, _SLOT.as_pointer())
+    return builder.bitcast(builder.gep(slots, [_SLOT(offset)]), holding.as_pointer())
+
+
+@lower_getattr_generic(PartType)
+def _get(context: Any, builder: Any, part: PartType, pointer: Any, name: str) -> Any:
+    field, offset = part.fields[name], part.offsets[name]
+    if not isinstance(field, types.Array):
+        slot = _slot(builder, pointer, offset, context.get_data_type(field))
+        return context.unpack_value(builder, field, slot)
+    item = context.get_data_type(field.dtype)
+    itemsize = _SLOT(context.get_abi_sizeof(item))
+    shape = [
+        builder.load(_slot(builder, pointer, offset + 1 + axis, _SLOT))
+        for axis in range(field.ndim)
+    ]
+    strides = [itemsize]
+    for length in reversed(shape[1:]):
+        strides.insert(0, builder.mul(strides[0], length))
+    array = context.make_array(field)(context, builder)
+    populate_array(
+        array,
+        data=builder.load(_slot(builder, pointer, offset, item.as_pointer())),
+        shape=cgutils.pack_array(builder, shape),
+        strides=cgutils.pack_array(builder, strides),
+        itemsize=itemsize,
+        meminfo=None,
+    )
+    return array._getvalue()
+
+
+@lower_setattr_generic(PartType)
+def _set(context: Any, builder: Any, signature: Any, args: Any, name: str) -> None:
+    part, given = signature.args
+    field = part.fields[name]
+    if not isinstance(field, types.Number | types.Boolean):
+        raise TypeError(f"Compiled code can assign only numbers, not {part.cls.__name__}.{name}")
+    slot = _slot(builder, args[0], part.offsets[name], context.get_data_type(field))
+    context.pack_value(builder, field, context.cast(builder, args[1], given, field), slot)
