@@ -9,7 +9,9 @@ __version__ = "0.1.0"
 _HOMES = {
     "DivergenceError": "core.errors",
     "HabitusError": "core.errors",
+    "Horde": "horde.horde",
     "InputError": "core.errors",
+    "Question": "horde.question",
 }
 __all__ = sorted(_HOMES)
 

@@ -1,0 +1,120 @@
+"""Runs a horde on the CPU: on the calling thread when a step is small, else on several."""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numba
+import numpy as np
+
+from habitus.core.errors import InputError
+from habitus.core.jit import kernel
+from habitus.core.part import Array
+from habitus.core.snapshot import restore, snapshot
+from habitus.horde.batch import Chunk
+from habitus.horde.intake import Intake
+from habitus.horde.learner import Learner
+from habitus.horde.question import Question
+from habitus.horde.state import bytes_needed
+
+THREADED_WORK = 200_000
+"""Weights touched in a step, above which threads repay the cost of waking them."""
+
+
+@kernel(parallel=True, allocates=True)
+def _step_in_threads(learner: Learner, out: Array) -> int:
+    """Questions share nothing, so the results do not depend on how they are divided."""
+    lanes = len(learner.scratch)
+    for lane in numba.prange(lanes):
+        learner.step_lane(np.int64(lane), lanes, out)  # type: ignore[arg-type]
+    return learner.diverged
+
+
+@kernel
+def _predict(learner: Learner, x: Array, questions: Array, out: Array) -> None:
+    for place in range(len(questions)):
+        learner.predict_one(questions[place], x, out[place])
+
+
+class Cpu:
+    def __init__(
+        self,
+        features: int,
+        signals: int,
+        questions: Sequence[Question],
+        sparse: bool,
+        rule: str,
+        threads: int | None,
+    ) -> None:
+        needed, available = bytes_needed(features, signals, len(questions), rule), _memory()
+        lanes = min(threads or numba.config.NUMBA_NUM_THREADS, len(questions))
+        try:
+            if needed > available:
+                raise MemoryError
+            self.learner = Learner(features, signals, questions, sparse, rule, lanes=lanes)
+        except MemoryError:
+            raise too_large(needed, "this machine can give") from None
+        self.intake = Intake(self.learner.transition, questions, rule)
+        self.shape = len(questions), signals
+        self.threaded_rows = THREADED_WORK / (len(questions) * signals) if lanes > 1 else np.inf
+        self.diverged = -1
+
+    @cached_property
+    def _step(self) -> Any:
+        return self.learner.bind("step", np.empty(self.shape, np.float32))
+
+    def update(self, x: Any, signals: Any, x_next: Any) -> Array:
+        rows = self.intake.observe(x, signals, x_next)
+        out = np.empty(self.shape, np.float32)
+        if rows < self.threaded_rows:
+            self.diverged = self._step(out)
+        else:
+            self.diverged = _step_in_threads(self.learner, out)
+        return out
+
+    def learn(self, chunk: Chunk, out: Array) -> None:
+        if chunk.x.shape[1] < self.threaded_rows:
+            chunk.feed(self.learner, out)
+        else:
+            for step in range(chunk.steps):
+                chunk.load(step, self.learner.transition)
+                _step_in_threads(self.learner, out[step])
+        self.diverged = self.learner.diverged
+
+    def predict(self, x: Any, questions: Array) -> Array:
+        x = self.intake.checked_features("x", x)
+        out = np.empty((len(questions), self.shape[1]), np.float32)
+        _predict(self.learner, x, questions, out)
+        return out
+
+    def fill(self, weights: Array) -> None:
+        self.learner.base[...] = weights
+
+    def fetch(self, name: str) -> Array:
+        return getattr(self.learner, name)
+
+    def snapshot(self) -> dict[str, Array]:
+        return snapshot(self.learner)
+
+    def restore(self, arrays: dict[str, Array]) -> None:
+        restore(self.learner, arrays)
+
+
+def too_large(needed: int, limit: str) -> InputError:
+    return InputError(
+        f"This horde needs {needed / 1e9:,.1f} GB, which is more than {limit}. Use fewer "
+        "questions, signals or features. The rules tdc and tdrc need twice what the others do."
+    )
+
+
+def _memory() -> float:
+    """The machine's memory, or its container's. Linux would grant more and kill us later."""
+    limits = [np.inf]
+    with suppress(AttributeError, ValueError):
+        limits.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
+    with suppress(OSError, ValueError):
+        limits.append(int(Path("/sys/fs/cgroup/memory.max").read_text()))
+    return min(limits)
