@@ -1,12 +1,22 @@
 """Reinforcement learning that discovers skills, predicts what they do and makes them habits."""
 
 from importlib import import_module
+from importlib.util import find_spec
 from typing import Any
 
 __version__ = "0.1.0"
 
 # Each name is imported on first use, so `habitus --help` does not wait for Numba.
 _HOMES = {
+    "Evaluation": "agents.evaluation",
+    "Flat": "agents.flat",
+    "FlatSweeping": "agents.flat",
+    "Habs": "agents.habs",
+    "Habs2007": "agents.habs_2007",
+    "Transition": "agents.drivers",
+    "evaluate": "agents.evaluation",
+    "load": "agents.registry",
+    "make_agent": "agents.registry",
     "DivergenceError": "core.errors",
     "HabitusError": "core.errors",
     "Horde": "horde.horde",
@@ -14,6 +24,10 @@ _HOMES = {
     "Question": "horde.question",
 }
 __all__ = sorted(_HOMES)
+
+# Registers the worlds' ids. The horde alone also runs where Gymnasium is missing.
+if find_spec("gymnasium"):
+    import_module("habitus.worlds")
 
 
 def __getattr__(name: str) -> Any:

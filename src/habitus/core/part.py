@@ -43,6 +43,9 @@ class Part:
     def reserve(self, steps: int) -> None:
         """Grow this part's own arrays so that `steps` more steps cannot overflow them."""
 
+    def grows(self) -> bool:
+        return type(self).reserve is not Part.reserve
+
     def restored(self) -> None:
         """After loading, refuse fields that could index out of bounds and rebuild derived ones."""
 

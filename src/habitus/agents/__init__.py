@@ -1,0 +1,1 @@
+"""Agents, the two drivers that run them, and evaluation."""

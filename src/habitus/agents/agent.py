@@ -1,0 +1,184 @@
+"""The verbs that every agent shares: `learn`, `predict` and `save`."""
+
+import operator
+import time
+from collections.abc import Callable, Mapping
+from typing import Annotated, Any, ClassVar, Self
+
+import numpy as np
+from pydantic import BeforeValidator, Field
+
+from habitus.agents import prediction, saving
+from habitus.agents.drivers import Life, PythonDriver, Watcher
+from habitus.agents.environments import Env, make_env, preset_for
+from habitus.agents.progress import progress_bar as show_progress
+from habitus.agents.wiring import Wiring
+from habitus.core.errors import InputError
+from habitus.core.files import FilePath, Saved, write_saved
+from habitus.core.interrupts import deferred_interrupt
+from habitus.core.random import Random
+from habitus.core.settings import Settings
+from habitus.features.senses import Function
+from habitus.worlds.world import World
+
+# Steps run in chunks of about this long: tables grow, and Ctrl-C is heard, between them.
+_CHUNK_SECONDS, _LARGEST_CHUNK = 0.05, 2**14
+
+View = Annotated[
+    tuple[str, ...] | None, BeforeValidator(lambda x: x.split(",") if isinstance(x, str) else x)
+]
+"""Names of an observation's fields. In its place an agent also accepts a function."""
+
+
+class AgentSettings(Settings):
+    episode_limit: int | None = Field(
+        None, ge=1, le=10**12, description="Cut training episodes off after this many steps"
+    )
+    greedy_evaluation: bool = Field(True, description="Whether `evaluate` acts deterministically")
+
+
+class Agent:
+    """A subclass gives a name, settings, and `build`, which returns its compiled state machine.
+
+    A machine has the kernels `start`, `step`, `probability` and `act`, and a `memory_size`.
+    """
+
+    name: ClassVar[str]
+    Settings: ClassVar[type[AgentSettings]]
+    views: ClassVar[tuple[str, ...]]
+    """The settings that may be functions of the observation."""
+
+    def __init__(self, env: str | Env, *, seed: int = 0, **settings: Any) -> None:
+        """`env` is an environment or its id. Keywords are settings; dotted keys reach inner ones."""
+        seed = whole_number("seed", seed)
+        functions = {
+            name: settings.pop(name) for name in self.views if callable(settings.get(name))
+        }
+        made = make_env(env)
+        preset = self.adapt_preset(preset_for(made, self.name), {*settings, *functions})
+        parsed = self.Settings.parse(preset, settings, dict.fromkeys(functions))
+        self.assemble(made, Wiring.of(made, functions, seed), parsed, functions, seed)
+        self.env_id = env if isinstance(env, str) else None
+
+    def adapt_preset(self, preset: dict[str, Any], overridden: set[str]) -> dict[str, Any]:
+        """Drop the parts of a world's preset that make no sense beside the user's own settings."""
+        return preset
+
+    def build(self, wiring: Wiring, random: Random) -> Any:
+        raise NotImplementedError
+
+    def assemble(
+        self,
+        env: Env | None,
+        wiring: Wiring,
+        settings: Any,
+        functions: Mapping[str, Function],
+        seed: int,
+    ) -> None:
+        self.env, self.env_id, self.wiring, self.seed = env, None, wiring, seed
+        self.settings, self.functions = settings, dict(functions)
+        self.machine = self.build(wiring, Random(seed))
+        self.reader = wiring.connect(functions)
+        self.life = Life(self.machine, self.reader.senses, settings.episode_limit)
+        self.acting_random = Random(seed, stream=2)
+        self.watchers: list[Watcher] = []
+        """Functions called with each training `Transition`. Any selects the Python driver."""
+        self.env_is_seeded = False
+        self._driver: PythonDriver | None = None
+        self._growers = [part.reserve for _, part in self.life.parts() if part.grows()]
+        self._chunk = 16
+
+    @property
+    def steps(self) -> int:
+        """Environment steps learned from so far."""
+        return self.life.steps
+
+    @property
+    def size(self) -> int:
+        """How many values or weights the agent is learning."""
+        learners = [part for _, part in self.machine.parts() if hasattr(part, "values")]
+        return sum(learner.values.size() for learner in learners)
+
+    def runs_compiled(self, env: Env | None) -> bool:
+        return isinstance(env, World) and env.is_unchanged() and not self.functions
+
+    def learn(self, steps: int, progress_bar: bool = False) -> Self:
+        """Take exactly `steps` more steps. Ctrl-C stops between two, with nothing lost."""
+        goal = self.steps + whole_number("steps", steps)
+        if self.env is None:
+            raise InputError("This agent has no environment. Load it with env=... to train it.")
+        with show_progress(self, goal, progress_bar) as report, deferred_interrupt() as stop:
+            while (left := goal - self.steps) and not stop:
+                began, chunk = time.perf_counter(), min(left, self._chunk)
+                self._run(self.env, chunk, stop)
+                if time.perf_counter() - began > _CHUNK_SECONDS:
+                    self._chunk = max(chunk // 2, 1)
+                elif chunk == self._chunk:
+                    self._chunk = min(2 * chunk, _LARGEST_CHUNK)
+                self.review()
+                report()
+        return self
+
+    def review(self) -> None:
+        """A chance, between chunks of steps, to warn of trouble."""
+
+    def _run(self, env: Any, steps: int, stop: list[int]) -> None:
+        for reserve in self._growers:
+            reserve(2 * steps)  # A step may also start an episode.
+        # Adding the steps keeps a loaded agent from meeting its first episodes again.
+        seed = None if self.env_is_seeded else self.seed + self.steps
+        self.env_is_seeded = True
+        if self.runs_compiled(env) and not self.watchers:
+            if seed is not None:
+                env.reseed(seed)
+            self.wiring.mask[:] = True
+            self.life.run_compiled(env.core, self.wiring.width, steps)
+        else:
+            self._driver = self._driver or PythonDriver(
+                env, self.life, self.reader, self.wiring.actions
+            )
+            self._driver.run(steps, seed, self.watchers, stop)
+
+    def predict(
+        self,
+        observation: Any,
+        state: Any = None,
+        episode_start: Any = None,
+        deterministic: bool = False,
+        action_masks: Any = None,
+    ) -> tuple[Any, np.ndarray | None]:
+        """The action for one observation, or an array for a batch, and the `state` to pass next.
+
+        `state` holds the running skill in its first column; `episode_start` clears it.
+        """
+        return prediction.predict(
+            self, observation, state, episode_start, deterministic, action_masks
+        )
+
+    def save(self, path: FilePath) -> None:
+        """Write the whole agent, atomically. `habitus.load` opens it."""
+        write_saved(path, saving.to_saved(self))
+
+    @classmethod
+    def from_saved(
+        cls, saved: Saved, env: str | Env | None = None, **functions: Callable[[Any], Any]
+    ) -> Self:
+        agent = cls.__new__(cls)
+        saving.revive(agent, saved, env, functions)
+        return agent
+
+    def __repr__(self) -> str:
+        return f"<{self.name} agent after {self.steps:,} steps>"
+
+
+def whole_number(name: str, value: Any, least: int = 0) -> int:
+    """`value` as an int. `1e6` is welcome."""
+    try:
+        number = (
+            int(value) if isinstance(value, float) and value.is_integer() else operator.index(value)
+        )
+    except TypeError:
+        number = least - 1
+    if not least <= number < 2**62:
+        raise InputError(f"{name} must be a whole number, {least} or more, not {value!r}.")
+    return number

@@ -1,0 +1,125 @@
+"""The two loops that train an agent: compiled for a built-in world, Python for any environment."""
+
+import copy
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from habitus.agents.environments import Env
+from habitus.core.errors import InputError
+from habitus.core.jit import kernel
+from habitus.core.part import Part
+from habitus.core.snapshot import require_within
+from habitus.features.senses import Reader, Senses
+from habitus.worlds.world import World
+
+BETWEEN_EPISODES = -1
+
+
+class Transition(NamedTuple):
+    """One step of training, as a watcher sees it."""
+
+    observation: Any
+    action: int
+    probability: float
+    """With which the agent chose `action`."""
+    reward: float
+    next_observation: Any
+    terminated: bool
+    truncated: bool
+
+
+Watcher = Callable[[Transition], object]
+
+
+class Life(Part):
+    """An agent's state machine and its place in training. Both drivers go through it."""
+
+    saved = ("action", "steps", "episodes", "age", "gathered", "recent_return")
+
+    def __init__(self, machine: Any, senses: Senses, episode_limit: int | None) -> None:
+        self.machine, self.senses = machine, senses
+        self.episode_limit = episode_limit or 2**62
+        self.action, self.steps, self.episodes = BETWEEN_EPISODES, 0, 0
+        self.age, self.gathered, self.recent_return = 0, 0.0, 0.0
+
+    def restored(self) -> None:
+        require_within("the next action", self.action, BETWEEN_EPISODES, len(self.senses.mask))
+        require_within("the step count", min(self.steps, self.episodes), 0, 2**62)
+
+    @kernel
+    def begin(self) -> int:
+        self.age, self.gathered = 0, 0.0
+        self.action = self.machine.start(self.senses.reading)
+        return self.action
+
+    @kernel
+    def advance(self, reward: float, terminated: bool, truncated: bool) -> int:
+        """Learn from a step's result. Returns the next action, or `BETWEEN_EPISODES`."""
+        self.steps += 1
+        self.age += 1
+        self.gathered += reward
+        truncated |= self.age >= self.episode_limit
+        self.action = self.machine.step(self.senses.reading, reward, terminated, truncated)
+        if terminated or truncated:
+            self.episodes += 1
+            self.recent_return += (self.gathered - self.recent_return) / min(self.episodes, 20)
+        return self.action
+
+    @kernel
+    def run_compiled(self, world: Any, width: int, steps: int) -> None:
+        for _ in range(steps):
+            if self.action == BETWEEN_EPISODES:
+                world.reset()
+                world.observe(self.senses.reading, width)
+                self.begin()
+            reward = world.step(self.action)
+            world.observe(self.senses.reading, width)
+            self.advance(reward, world.terminated, world.truncated)
+
+
+class PythonDriver:
+    def __init__(self, env: Env, life: Life, reader: Reader, actions: range) -> None:
+        self.env, self.life, self.reader, self.actions = env, life, reader, actions
+        self.advance, self.begin = life.bind("advance", 0.0, True, True), life.bind("begin")
+        self.observation: Any = None
+
+    def run(self, steps: int, seed: int | None, watchers: list[Watcher], stop: list[int]) -> None:
+        """Take `steps` steps, or fewer if `stop` turns truthy. `seed` is for the next reset."""
+        env, read, advance, first = self.env, self.reader.read, self.advance, self.actions.start
+        action, observation = self.life.action, self.observation
+        if watchers and isinstance(env, World):
+            observation = env.observation()  # The compiled driver may have moved it.
+        try:
+            for _ in range(steps):
+                if action == BETWEEN_EPISODES:
+                    (observation, info), seed = env.reset(seed=seed), None
+                    read(observation, info.get("action_mask"), True)
+                    action = self.begin()
+                if watchers:  # Copied, since the environment may write into the same buffer.
+                    before = (
+                        copy.deepcopy(observation),
+                        first + action,
+                        self.life.machine.probability(),
+                    )
+                observation, reward, terminated, truncated, info = env.step(first + action)
+                read(observation, info.get("action_mask"), True, bool(terminated or truncated))
+                action = advance(checked_reward(reward), bool(terminated), bool(truncated))
+                for watcher in watchers:
+                    cut = action == BETWEEN_EPISODES and not terminated
+                    watcher(Transition(*before, float(reward), observation, bool(terminated), cut))
+                if stop:
+                    break
+        except BaseException:
+            self.life.action = BETWEEN_EPISODES  # The environment may be a step ahead of the agent.
+            raise
+        self.observation = observation
+
+
+def checked_reward(reward: Any) -> float:
+    try:
+        if math.isfinite(reward):
+            return float(reward)
+    except TypeError:
+        pass
+    raise InputError(f"The environment's reward is {reward!r}. Make it one finite number.")

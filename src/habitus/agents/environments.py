@@ -1,0 +1,55 @@
+"""From what the user calls an environment to a Gymnasium one that an agent can work with."""
+
+from typing import Any
+
+import gymnasium
+from gymnasium import spaces
+
+from habitus.core.errors import InputError
+from habitus.worlds import WORLDS
+from habitus.worlds.world import World
+
+MAX_ACTIONS = 10_000
+
+Env = gymnasium.Env[Any, Any]
+
+
+def make_env(env: str | Env, **arguments: Any) -> Env:
+    """`env` itself, or a new one from a built-in name, a Gymnasium id or `module:id`."""
+    if isinstance(env, gymnasium.Env):
+        return env
+    if not isinstance(env, str):
+        raise InputError(f"Give one Gymnasium environment or its id, not a {type(env).__name__}.")
+    try:
+        return gymnasium.make(WORLDS[env][0] if env in WORLDS else env, **arguments)
+    except gymnasium.error.UnregisteredEnv as error:
+        raise InputError(
+            f"Unknown environment {env!r}. {error} If a package registers it, write "
+            f"'package:{env.rpartition(':')[2]}'. The built-in worlds are {', '.join(WORLDS)}."
+        ) from None
+    except (gymnasium.error.Error, ImportError, TypeError) as error:
+        raise InputError(f"Cannot make {env!r}: {error}") from error
+
+
+def actions_of(env: Env) -> range:
+    space = env.action_space
+    if not isinstance(space, spaces.Discrete):
+        raise InputError(
+            f"habitus needs Discrete actions and this task has {space}. Choose a few of them in a "
+            "wrapper, such as gymnasium.wrappers.DiscretizeAction."
+        )
+    return checked_actions(int(space.start), int(space.n))
+
+
+def checked_actions(first: int, count: int) -> range:
+    if not 1 <= count <= MAX_ACTIONS:
+        raise InputError(f"A task may have 1 to {MAX_ACTIONS:,} actions, not {count:,}.")
+    return range(first, first + count)
+
+
+def preset_for(env: Env, agent: str) -> dict[str, Any]:
+    """The settings that a built-in world ships, unless a wrapper changed what it shows."""
+    world = env.unwrapped
+    if isinstance(world, World) and env.observation_space == world.observation_space:
+        return world.presets.get(agent, {})
+    return {}

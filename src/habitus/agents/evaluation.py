@@ -1,0 +1,138 @@
+"""Measuring an agent on episodes that it does not learn from."""
+
+import warnings
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from habitus.agents.agent import Agent, whole_number
+from habitus.agents.drivers import BETWEEN_EPISODES, checked_reward
+from habitus.agents.environments import Env, make_env
+from habitus.core.errors import InputError
+from habitus.core.jit import kernel
+from habitus.core.part import Array
+from habitus.core.random import Random
+from habitus.worlds.world import World
+
+ENDLESS = 10_000
+"""Steps after which an episode is stopped, if the task states no time limit."""
+
+
+class Evaluation(NamedTuple):
+    """One entry an episode. `scores` are a built-in world's own, and otherwise the returns."""
+
+    returns: Array
+    lengths: Array
+    scores: Array
+
+    @property
+    def score(self) -> float:
+        return float(self.scores.mean())
+
+
+class Moment(NamedTuple):
+    """One step of acting. `memory` is what `predict` calls the state."""
+
+    action: int
+    reward: float
+    ended: bool
+    memory: Array
+
+
+def evaluate(
+    agent: Agent,
+    env: str | Env | None = None,
+    episodes: int = 100,
+    seed: int = 0,
+    deterministic: bool | None = None,
+    max_steps: int | None = None,
+) -> Evaluation:
+    """Run `episodes` episodes of `env`, by default a copy of the agent's own, without learning."""
+    results = np.zeros((3, whole_number("episodes", episodes, 1)))
+    seed, made = whole_number("seed", seed), evaluation_env(agent, env)
+    limit = whole_number("max_steps", time_limit(made) if max_steps is None else max_steps, 1)
+    greedy = bool(agent.settings.greedy_evaluation if deterministic is None else deterministic)
+    random, memory = Random(seed, stream=3), np.zeros(agent.machine.memory_size)
+    world, unfinished = made.unwrapped, 0
+    if agent.runs_compiled(made) and isinstance(world, World):
+        world.reseed(seed)
+        agent.wiring.mask[:] = True
+        reading, width = agent.reader.senses.reading, agent.wiring.width
+        for episode in results.T:
+            memory[:] = 0
+            episode[0] = _run_episode(
+                agent.machine, world.core, reading, width, memory, greedy, random, limit
+            )
+            episode[1:] = world.core.steps, world.core.score()
+    else:
+        for index, episode in enumerate(results.T):
+            for moment in act_out(agent, made, None if index else seed, greedy, random, limit):
+                episode[0] += moment.reward
+                episode[1] += 1
+            episode[2] = world.core.score() if isinstance(world, World) else episode[0]
+            unfinished += not moment.ended
+    if unfinished and max_steps is None:
+        warnings.warn(
+            f"Episodes were stopped after {limit:,} steps, as the task states no time limit. "
+            "Pass max_steps to choose another.",
+            stacklevel=2,
+        )
+    return Evaluation(results[0], results[1].astype(np.int64), results[2])
+
+
+def evaluation_env(agent: Agent, env: str | Env | None) -> Env:
+    """An environment like the one asked for that is not in the middle of a training episode."""
+    own = agent.env
+    if env is None and own is None:
+        raise InputError("This agent has no environment. Pass one to evaluate it on.")
+    if env is None or env is own:
+        env = own.twin if isinstance(own, World) and own.is_unchanged() else agent.env_id or own
+    assert env is not None
+    made = make_env(env)
+    agent.wiring.check(made)
+    if own is not None and made.unwrapped is own.unwrapped:
+        # There is only the one, so its episode is lost, and its seed must not come round again.
+        agent.life.action, agent.env_is_seeded = BETWEEN_EPISODES, False
+    return made
+
+
+def time_limit(env: Env) -> int:
+    if env.spec and env.spec.max_episode_steps:
+        return env.spec.max_episode_steps
+    return env.unwrapped.options.max_steps if isinstance(env.unwrapped, World) else ENDLESS
+
+
+def act_out(
+    agent: Agent, env: Env, seed: int | None, greedy: bool, random: Random, limit: int
+) -> Iterator[Moment]:
+    """One episode of any environment, yielding after each step."""
+    reading, memory = agent.reader.senses.reading, np.zeros(agent.machine.memory_size)
+    act = agent.machine.bind("act", reading, memory, greedy, random)
+    observation, info = env.reset(seed=seed)
+    for _ in range(limit):
+        agent.reader.read(observation, info.get("action_mask"), False)
+        action = agent.wiring.actions[act(reading, memory, greedy, random)]
+        observation, reward, terminated, truncated, info = env.step(action)
+        yield Moment(action, checked_reward(reward), bool(terminated or truncated), memory)
+        if terminated or truncated:
+            return
+
+
+@kernel
+def _run_episode(
+    machine: Any,
+    world: Any,
+    reading: Array,
+    width: int,
+    memory: Array,
+    greedy: bool,
+    random: Random,
+    limit: int,
+) -> float:
+    world.reset()
+    total = 0.0
+    while not (world.terminated or world.truncated or world.steps >= limit):
+        world.observe(reading, width)
+        total += world.step(machine.act(reading, memory, greedy, random))
+    return total

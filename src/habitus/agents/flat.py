@@ -1,0 +1,55 @@
+"""Flat learners: the baselines that a hierarchy has to beat."""
+
+from typing import Any, Literal
+
+from pydantic import Field
+
+from habitus.agents.agent import Agent, AgentSettings, View
+from habitus.agents.wiring import Wiring
+from habitus.core.errors import InputError
+from habitus.core.random import Random
+from habitus.features.choice import make_learner, suitable_approximator
+from habitus.learning.control import Control, SweepingControl
+from habitus.learning.settings import LearnerSettings
+
+
+class FlatSettings(LearnerSettings, AgentSettings):
+    features: View = Field(None, description="What the agent sees; by default everything")
+
+
+class Flat(Agent):
+    """Q(λ), SARSA(λ) or Advantage learning over a table, tiles or networks."""
+
+    name, views = "flat", ("features",)
+    Settings: Any = FlatSettings
+
+    def build(self, wiring: Wiring, random: Random) -> Any:
+        view = wiring.view("features", self.settings.features)
+        return Control(make_learner(wiring.columns, view, wiring.mask, self.settings, random))
+
+
+class FlatSweepingSettings(FlatSettings):
+    approximator: Literal["auto", "table"] = Field("auto", description="`table` accepts reals too")
+    rule: Literal["q"] = "q"
+    sweeps: int = Field(10, ge=1, le=10**6, description="States backed up after each step")
+    forgetting: float = Field(0.0, ge=0, le=1, description="Least weight of a new outcome")
+
+
+class FlatSweeping(Flat):
+    """A table kept up to date by prioritized sweeping over a learned model."""
+
+    name, Settings = "flat-sweeping", FlatSweepingSettings
+
+    def build(self, wiring: Wiring, random: Random) -> Any:
+        settings, view = self.settings, wiring.view("features", self.settings.features)
+        if (
+            settings.approximator == "auto"
+            and suitable_approximator(wiring.columns, view) != "table"
+        ):
+            raise InputError(
+                "Sweeping needs states that repeat, and this observation has real numbers. "
+                "Pass a `features` function that returns integers, or use the agent 'flat'."
+            )
+        return SweepingControl(
+            super().build(wiring, random).learner, settings.sweeps, settings.forgetting
+        )

@@ -1,0 +1,118 @@
+"""HABS as published: Hierarchical Assignment of Behaviours by Self-organizing."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+from pydantic import Field
+
+from habitus.agents.agent import Agent, AgentSettings, View
+from habitus.agents.wiring import Wiring
+from habitus.core.errors import InputError
+from habitus.core.part import Array
+from habitus.core.random import Random
+from habitus.features.choice import make_learner
+from habitus.learning.control import Control
+from habitus.learning.settings import LearnerSettings
+from habitus.skills.abstraction import Abstraction
+from habitus.skills.clusters import Clusters
+from habitus.skills.layer import SkillLayer
+from habitus.skills.record import TIMED_OUT
+from habitus.skills.settings import SkillSettings
+
+_FIRST_REVIEW = 500
+
+
+class HierarchySettings(AgentSettings):
+    abstraction: View = Field(None, description="A skill ends when this changes")
+    behaviour: View = Field(
+        None, description="Its change is the behaviour; by default the abstraction"
+    )
+    high_level: View = Field(
+        None, description="What the high level sees; by default the abstraction"
+    )
+    skill_features: View = Field(
+        None,
+        description="What skills see; by default the observation and its change in this abstract state",
+    )
+
+
+class Habs2007Settings(HierarchySettings):
+    greedy_evaluation: bool = Field(
+        False, description="Greedy skills can repeat a failure for ever"
+    )
+    high: LearnerSettings = LearnerSettings(
+        approximator="table",
+        gamma=0.95,
+        step_size=0.2,
+        lam=0,
+        epsilon=0,
+        temperature=0.05,
+        relative_temperature=True,
+        initial_value=0.3,
+    )
+    skills: SkillSettings = SkillSettings(gamma=0.95, k=0.2, lam=0, epsilon=0, temperature=0.1)
+
+
+class Habs2007(Agent):
+    """A high-level policy over subpolicies that start uncommitted and organise themselves."""
+
+    name = "habs-2007"
+    views: Any = ("abstraction", "behaviour", "high_level", "skill_features")
+    Settings: Any = Habs2007Settings
+    _reviewed = False
+
+    def adapt_preset(self, preset: dict[str, Any], overridden: set[str]) -> dict[str, Any]:
+        dropped = ("behaviour", "high_level") if "abstraction" in overridden else ()
+        return {key: value for key, value in preset.items() if key not in dropped}
+
+    def build(self, wiring: Wiring, random: Random) -> Any:
+        settings = self.settings
+        if not (settings.abstraction or "abstraction" in wiring.functions):
+            raise InputError(
+                f"{self.name} needs an abstraction: a function from an observation to the few "
+                "numbers that matter. Pass abstraction=... or --abstraction module:function."
+            )
+        state = wiring.view("abstraction", settings.abstraction)
+        every_skill = np.ones(settings.skills.count, np.bool_)
+        high_view = wiring.view("high_level", settings.high_level, state)
+        high = make_learner(wiring.columns, high_view, every_skill, settings.high, random)
+
+        skill_view = wiring.view("skill_features", settings.skill_features)
+        abstraction = self.make_abstraction(wiring, state, skill_view)
+        skills = make_learner(
+            wiring.columns,
+            skill_view,
+            wiring.mask,
+            settings.skills,
+            random,
+            settings.skills.count,
+            abstraction.moved,
+        )
+        clusters = Clusters(
+            settings.skills.count,
+            len(abstraction.measure),
+            settings.skills.cluster_rate,
+            settings.skills.cluster_spread,
+            np.random.default_rng([self.seed, 1]),
+        )
+        return SkillLayer(Control(high), skills, abstraction, clusters, settings.skills)
+
+    def make_abstraction(self, wiring: Wiring, state: Array, skill_view: Array) -> Abstraction:
+        by_default = skill_view is wiring.observation
+        tracked = skill_view[by_default & (wiring.columns.kinds[skill_view] == "real")]
+        measure = wiring.view("behaviour", self.settings.behaviour, state)
+        return Abstraction(state, measure, tracked, wiring.derive("moved", len(tracked)))
+
+    def review(self) -> None:
+        record = self.machine.record
+        if self._reviewed or record.count < _FIRST_REVIEW:
+            return
+        self._reviewed = True
+        arrivals = np.sum(record.latest("outcomes") != TIMED_OUT)
+        if (share := arrivals / record.latest("lengths").sum()) > 0.8:
+            warnings.warn(
+                f"The abstraction changes on {share:.0%} of steps, so skills last one step. Coarsen "
+                "it: leave out fast variables, or round them, as in position // 5.",
+                stacklevel=3,
+            )

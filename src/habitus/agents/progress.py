@@ -1,0 +1,39 @@
+"""Progress bars, on standard error."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+
+def bars() -> "Progress":
+    """A display whose tasks take a `note`."""
+    from rich import progress
+    from rich.console import Console
+
+    return progress.Progress(
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.TaskProgressColumn(),
+        progress.TimeRemainingColumn(elapsed_when_finished=True),
+        progress.TextColumn("{task.fields[note]}", markup=False),
+        console=Console(stderr=True),
+    )
+
+
+@contextmanager
+def progress_bar(agent: Any, goal: int, shown: bool) -> Iterator[Callable[[], None]]:
+    """Yields the function that brings the bar up to date."""
+    if not shown:
+        yield lambda: None
+        return
+    first, life = agent.steps, agent.life
+    with bars() as display:
+        task = display.add_task(agent.name, total=goal - first, note="starting")
+        yield lambda: display.update(
+            task,
+            completed=agent.steps - first,
+            note=f"{agent.steps:,} steps, return {life.recent_return:.3g}",
+        )

@@ -1,0 +1,92 @@
+"""Laying out an agent's reading: the observation, then its functions' answers, then derived columns."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from habitus.agents.environments import Env, actions_of, checked_actions
+from habitus.core.errors import InputError
+from habitus.core.part import Array
+from habitus.features.columns import Columns, Field, fields_of
+from habitus.features.senses import Function, Reader, Senses, function_field
+
+
+class Wiring:
+    """All that an agent needs to know of a task, so a saved one can act with no environment."""
+
+    def __init__(self, observed: list[Field], computed: list[Field], actions: range) -> None:
+        if not observed:
+            raise InputError("The observation holds no numbers. Add some in a wrapper.")
+        self.observed, self.computed, self.actions = observed, computed, actions
+        self.columns = Columns(observed)
+        self.observation = np.arange(len(self.columns))
+        self.functions = {field.name: self.columns.add(field) for field in computed}
+        self.given = len(self.columns)
+        self.mask = np.ones(len(actions), np.bool_)
+        self.width = 0
+        """How many of the observation's columns some learner reads."""
+
+    @classmethod
+    def of(cls, env: Env, functions: Mapping[str, Function], seed: int) -> "Wiring":
+        actions, observed = actions_of(env), list(fields_of(env.observation_space))
+        example = env.reset(seed=seed)[0] if functions else None
+        return cls(
+            observed, [function_field(*pair, example) for pair in functions.items()], actions
+        )
+
+    def to_json(self) -> dict[str, Any]:
+        observed, computed = ([asdict(f) for f in part] for part in (self.observed, self.computed))
+        return {
+            "observed": observed,
+            "computed": computed,
+            "actions": [self.actions.start, len(self.actions)],
+        }
+
+    @classmethod
+    def from_json(cls, saved: dict[str, Any]) -> "Wiring":
+        observed, computed = (
+            [Field.from_json(field) for field in saved[part]] for part in ("observed", "computed")
+        )
+        first, count = saved["actions"]
+        return cls(observed, computed, checked_actions(first, count))
+
+    def check(self, env: Env) -> None:
+        """Refuse an environment whose spaces are not the ones this agent was built for."""
+        if (
+            actions_of(env) != self.actions
+            or list(fields_of(env.observation_space)) != self.observed
+        ):
+            raise InputError(
+                f"This agent was built for other spaces than those of {env}. Use the environment, "
+                "options and wrappers that it was trained with."
+            )
+
+    def view(self, name: str, fields: Sequence[str] | None, default: Array | None = None) -> Array:
+        """The columns of the function called `name`, else of `fields`, else `default` or all."""
+        if name in self.functions:
+            return self.functions[name]
+        view = (
+            self.columns.view(fields)
+            if fields
+            else self.observation
+            if default is None
+            else default
+        )
+        self.width = max(
+            self.width, 1 + int(view.max(initial=-1, where=view < len(self.observation)))
+        )
+        return view
+
+    def derive(self, name: str, size: int) -> Array:
+        """Add real columns that the agent fills in itself."""
+        return (
+            self.columns.add(Field.of((name,), (size,), "real", -np.inf, np.inf))
+            if size
+            else np.arange(0)
+        )
+
+    def connect(self, functions: Mapping[str, Function]) -> Reader:
+        senses = Senses(self.columns, len(self.observation), self.given, self.mask)
+        return Reader(senses, self.columns, len(self.observed), functions)

@@ -1,0 +1,1 @@
+"""From Gymnasium observations to the features that approximators read."""

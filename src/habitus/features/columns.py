@@ -1,0 +1,112 @@
+"""An observation as one flat row of numbers, the *reading*, and views that pick from it."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from gymnasium import spaces
+
+from habitus.core.errors import InputError, unknown
+from habitus.core.part import Array
+
+MAX_COLUMNS = 100_000
+
+# Tasks write 1e38 when they mean "no bound"; scaling by that would erase the signal.
+_NO_BOUND = 1e9
+
+Kind = Literal["category", "whole", "real"]
+
+
+@dataclass(frozen=True)
+class Field:
+    """One array or number of an observation. `path` holds the keys that lead to it."""
+
+    path: tuple[Any, ...]
+    shape: tuple[int, ...]
+    kind: Kind
+    low: tuple[float, ...]
+    high: tuple[float, ...]
+
+    @classmethod
+    def of(cls, path: tuple[Any, ...], shape: Any, kind: Kind, low: Any, high: Any) -> "Field":
+        shape = tuple(map(int, shape))
+        if math.prod(shape) > MAX_COLUMNS:
+            raise InputError(
+                f"An observation may hold {MAX_COLUMNS:,} numbers, not {math.prod(shape):,}. "
+                "Reduce it with an observation wrapper."
+            )
+        low, high = (np.broadcast_to(np.asarray(x, float), shape).ravel() for x in (low, high))
+        if kind != "category":
+            low = np.where(low > -_NO_BOUND, low, -np.inf)
+            high = np.where(high < _NO_BOUND, high, np.inf)
+        return cls(path, shape, kind, tuple(low.tolist()), tuple(high.tolist()))
+
+    @classmethod
+    def from_json(cls, saved: dict[str, Any]) -> "Field":
+        low, high = (np.reshape(saved[bound], saved["shape"]) for bound in ("low", "high"))
+        return cls.of(tuple(saved["path"]), saved["shape"], saved["kind"], low, high)
+
+    @property
+    def name(self) -> str:
+        return ".".join(map(str, self.path)) or "observation"
+
+
+def fields_of(space: spaces.Space[Any], path: tuple[Any, ...] = ()) -> Iterator[Field]:
+    """The numeric fields of a space. Text beside them is left to the user's own functions."""
+    if isinstance(space, spaces.Dict | spaces.Tuple):
+        inner: Any = space.spaces
+        for key, part in inner.items() if isinstance(inner, dict) else enumerate(inner):
+            yield from fields_of(part, (*path, key))
+    elif isinstance(space, spaces.Discrete):
+        yield Field.of(path, (), "category", space.start, int(space.start) + int(space.n) - 1)
+    elif isinstance(space, spaces.MultiDiscrete):
+        yield Field.of(path, space.shape, "category", space.start, space.start + space.nvec - 1)
+    elif isinstance(space, spaces.MultiBinary):
+        yield Field.of(path, space.shape, "category", 0, 1)
+    elif isinstance(space, spaces.Box):
+        kind: Kind = "real" if np.issubdtype(space.low.dtype, np.floating) else "whole"
+        if space.low.size:
+            yield Field.of(path, space.shape, kind, space.low, space.high)
+    elif not (path and np.dtype(space.dtype).kind == "U"):
+        raise InputError(
+            f"Observations of type {type(space).__name__} are not supported. Use a wrapper that "
+            "gives Discrete, MultiDiscrete, MultiBinary or Box, or a Tuple or Dict of them."
+        )
+
+
+class Columns:
+    """Fields side by side, with each column's kind and bounds."""
+
+    def __init__(self, fields: Iterable[Field]) -> None:
+        self.fields: list[Field] = []
+        self.spans: list[Array] = []
+        self.low, self.high = np.zeros(0), np.zeros(0)
+        self.kinds = np.zeros(0, str)
+        for field in fields:
+            self.add(field)
+
+    def __len__(self) -> int:
+        return len(self.low)
+
+    def add(self, field: Field) -> Array:
+        """Append a field and return its columns."""
+        self.fields.append(field)
+        self.spans.append(len(self) + np.arange(len(field.low)))
+        self.low, self.high = np.append(self.low, field.low), np.append(self.high, field.high)
+        self.kinds = np.append(self.kinds, [field.kind] * len(field.low))
+        return self.spans[-1]
+
+    def view(self, names: Sequence[str]) -> Array:
+        """The columns of the named fields."""
+        spans = {field.name: span for field, span in zip(self.fields, self.spans, strict=True)}
+        for name in names:
+            if name not in spans:
+                raise unknown("observation field", name, spans)
+        return np.concatenate([spans[name] for name in names])
+
+    def name(self, column: int) -> str:
+        index = int(np.searchsorted([span[-1] for span in self.spans], column))
+        field, span = self.fields[index], self.spans[index]
+        return f"{field.name}[{column - span[0]}]" if len(span) > 1 else field.name

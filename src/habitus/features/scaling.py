@@ -1,0 +1,62 @@
+"""Bringing real columns to a common size: by their bounds, or else by what has been seen."""
+
+import math
+
+import numpy as np
+
+from habitus.core.jit import kernel
+from habitus.core.part import Array, Part
+from habitus.features.columns import Columns
+
+_DEVIATIONS = 2.5  # Of an unbounded column, that map to ±1.
+_LIMIT = 3.0
+_WARM_UP = 30
+
+
+class Scaler(Part):
+    """Maps the columns of `view` to about [−1, 1].
+
+    Unless `centred`, a column whose bounds include zero keeps its zero, so absent things stay silent.
+    """
+
+    saved = ("seen", "shift", "scale", "variance")
+
+    def __init__(self, columns: Columns, view: Array, centred: bool) -> None:
+        low, high = columns.low[view], columns.high[view]
+        bounded = np.isfinite(low) & np.isfinite(high)
+        low, high = np.where(bounded, low, -1), np.where(bounded, high, 1)
+        self.columns, self.size, self.unbounded = view, len(view), np.flatnonzero(~bounded)
+        self.shift = np.where(centred | (low > 0) | (high < 0), (low + high) / 2, 0.0)
+        reach = np.maximum(high - self.shift, self.shift - low)
+        self.scale = 1 / np.where(reach > 0, reach, 1)
+        self.seen, self.variance = 0, np.zeros(len(view))
+        # Neighbouring columns are scaled in runs, which vectorise.
+        self.runs = np.append(np.flatnonzero(np.diff(view, prepend=-2) != 1), len(view))
+
+    @kernel
+    def apply(self, reading: Array, scaled: Array, learning: bool) -> None:
+        if learning and len(self.unbounded):
+            self._adapt(reading)
+        for run in range(len(self.runs) - 1):
+            first, end = self.runs[run], self.runs[run + 1]
+            raw, out = reading[self.columns[first] :], scaled[first:end]
+            shift, scale = self.shift[first:], self.scale[first:]
+            for i in range(len(out)):
+                out[i] = (raw[i] - shift[i]) * scale[i]
+        for i in self.unbounded:
+            scaled[i] = min(max(scaled[i], -_LIMIT), _LIMIT)
+
+    @kernel
+    def _adapt(self, reading: Array) -> None:
+        self.seen = max(self.seen, 0) + 1
+        rate = 1 / self.seen
+        for i in self.unbounded:
+            surprise = reading[self.columns[i]] - self.shift[i]
+            if self.seen > _WARM_UP and self.variance[i] > 0:
+                # One wild value must not flatten the column for good.
+                reach = _LIMIT**2 / self.scale[i]
+                surprise = min(max(surprise, -reach), reach)
+            self.shift[i] += rate * surprise
+            self.variance[i] = (1 - rate) * (self.variance[i] + rate * surprise**2)
+            if self.variance[i] > 0:
+                self.scale[i] = 1 / (_DEVIATIONS * math.sqrt(self.variance[i]))

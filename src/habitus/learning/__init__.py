@@ -1,0 +1,1 @@
+"""Learning action values: update rules, approximators, exploration and planning."""

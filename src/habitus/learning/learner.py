@@ -1,0 +1,128 @@
+"""Temporal-difference control with traces: the one learner behind every level of every agent."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from habitus.core.errors import DivergenceError
+from habitus.core.jit import kernel
+from habitus.core.part import Array, Part
+from habitus.core.random import Random
+from habitus.core.snapshot import require_within
+from habitus.learning.exploration import Explorer, greedy
+from habitus.learning.rules import advantage_target, one_step_target
+from habitus.learning.settings import LearnerSettings
+
+_NEGLIGIBLE_TRACE = 0.005
+_LONGEST_TRACE = 254
+_LARGEST_ERROR = 1e20
+
+
+def slots_needed(settings: LearnerSettings) -> int:
+    """Slots for the states that a trace reaches, the next state, and one for `peek`."""
+    decay = settings.gamma * (settings.lam or 0.0)
+    return 2 + sum(decay**age >= _NEGLIGIBLE_TRACE for age in range(_LONGEST_TRACE))
+
+
+class Learner(Part):
+    """Learns one or several policies' values. Call `begin`, then `choose` and `learn` in turn.
+
+    The eligibility trace is the ring of recent states and actions itself, so its cost does not
+    grow with the number of weights and it works for any approximator.
+    """
+
+    saved = ("policy", "slot", "trail", "taken", "discounts", "value", "best", "probability")
+
+    def __init__(self, values: Any, mask: Array, settings: LearnerSettings, random: Random) -> None:
+        self.values, self.mask, self.random = values, mask, random
+        self.step_size, self.gamma, self.lam = settings.step_size, settings.gamma, settings.lam
+        self.k, self.on_policy = settings.k, settings.rule == "sarsa"
+        self.reward_scale, self.settings = settings.reward_scale, settings
+        self.explorer = Explorer(
+            len(mask), settings.epsilon or 0.0, settings.temperature, settings.relative_temperature
+        )
+        self.q = np.zeros(len(mask))
+        self.policies, self.policy = 1, 0
+        self.slot, self.trail = 0, 0
+        self.taken = np.zeros(slots_needed(settings) - 1, np.int64)
+        self.discounts = np.zeros(len(self.taken))
+        self.value, self.best, self.probability = 0.0, 0.0, 1.0
+        self.promised = -1
+
+    def restored(self) -> None:
+        require_within("the running policy", self.policy, 0, self.policies)
+        require_within("the trace", np.array([self.slot, self.trail]), 0, len(self.taken))
+        require_within("the trace's actions", self.taken, 0, len(self.q))
+
+    @kernel
+    def begin(self, reading: Array, policy: int) -> None:
+        """Start an episode of `policy`, with no trace."""
+        self.policy, self.trail, self.promised = policy, 0, -1
+        self.values.features.encode(reading, self.slot, True)
+        self.evaluate(self.slot, policy)
+
+    @kernel
+    def choose(self) -> int:
+        action = self.promised if self.promised >= 0 else self.explorer.choose(self.q, self.random)
+        self.commit(action, self.explorer.policy[action])
+        return action
+
+    @kernel
+    def commit(self, action: int, probability: float) -> None:
+        """Note the action taken in the present state."""
+        self.taken[self.slot], self.probability = action, probability
+        self.value, self.best = self.q[action], self.q[greedy(self.q)]
+        if not self.on_policy and self.value < self.best:
+            self.trail = 0  # Watkins: what follows says nothing about the greedy policy.
+        self.trail = min(self.trail + 1, len(self.taken) - 1)
+
+    @kernel
+    def learn(self, reward: float, discount: float, reading: Array) -> None:
+        """Learn from reaching `reading`, which becomes the present state."""
+        last = self.slot
+        self.slot = last + 1 if last + 1 < len(self.taken) else 0
+        self.discounts[self.slot] = discount
+        self.values.features.encode(reading, self.slot, True)
+        self.evaluate(self.slot, self.policy)
+        self.promised = self.explorer.choose(self.q, self.random) if self.on_policy else -1
+        next_value = self.q[self.promised if self.on_policy else greedy(self.q)]
+        self._update(last, one_step_target(reward * self.reward_scale, discount, next_value))
+
+        action = self.taken[last]
+        if self.trail > 1:
+            self.evaluate(self.slot, self.policy)
+        elif self.mask[action]:  # The update changed this action's values alone.
+            self.q[action] = self.values.value(self.slot, self.policy * len(self.q) + action)
+
+    @kernel
+    def finish(self, reward: float) -> None:
+        """Learn from an ending that has no next state."""
+        self._update(self.slot, reward * self.reward_scale)
+
+    @kernel
+    def peek(self, reading: Array, policy: int, deterministic: bool, random: Random) -> int:
+        """What `policy` would do, without learning or disturbing an episode in progress."""
+        spare = len(self.taken)
+        self.values.features.encode(reading, spare, False)
+        self.evaluate(spare, policy)
+        return greedy(self.q) if deterministic else self.explorer.choose(self.q, random)
+
+    @kernel
+    def evaluate(self, slot: int, policy: int) -> None:
+        q = self.q
+        self.values.read(slot, policy * len(q), q)
+        for action in range(len(q)):
+            if not self.mask[action]:
+                q[action] = -math.inf
+
+    @kernel
+    def _update(self, slot: int, q_target: float) -> None:
+        error = advantage_target(self.best, q_target, self.k) - self.value
+        if not abs(error) < _LARGEST_ERROR:
+            raise DivergenceError("Action values diverged. Lower step_size or lam, or raise k.")
+        amount = self.step_size * error
+        for _ in range(self.trail):
+            self.values.nudge(slot, self.policy * len(self.q) + self.taken[slot], amount)
+            amount *= self.discounts[slot] * self.lam
+            slot = slot - 1 if slot else len(self.taken) - 1

@@ -1,0 +1,1 @@
+"""HABS's parts: abstract states, behaviour clusters and the layer of subpolicies."""

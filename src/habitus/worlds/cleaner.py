@@ -1,0 +1,67 @@
+"""The Cleaner of the HABS slides: gather scattered objects, ten at a time."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from pydantic import Field
+
+from habitus.core.jit import kernel
+from habitus.core.part import Array
+from habitus.worlds import presets, radar
+from habitus.worlds.delivery import ACTIONS, DELIVERY_FIELDS, Delivery
+from habitus.worlds.floor import Floor
+from habitus.worlds.grid import RADAR_SIZE, unit_box
+from habitus.worlds.world import World, WorldOptions
+
+LOCATION, RADAR = DELIVERY_FIELDS, DELIVERY_FIELDS + 2
+FAR_RADAR = RADAR + RADAR_SIZE
+
+
+class CleanerOptions(WorldOptions):
+    tile: int = Field(9, ge=1, le=256, description="Side of the square tiles that make the areas")
+    objects: int = Field(100, ge=1, description="Objects scattered, unless the map marks its own")
+    capacity: int = Field(10, ge=1, le=10_000, description="Objects that the agent can carry")
+
+
+class CleanerCore(Delivery):
+    def __init__(self, floor: Floor, options: CleanerOptions) -> None:
+        scattered = 0 if len(floor.marked("O")) else options.objects
+        super().__init__(floor, scattered, options.capacity, False, options.max_steps)
+        self.far_radar = radar.Radar(floor, self.targets, radar.FAR)
+        self.locations = (2 * floor.positions / floor.numbers.shape - 1).astype(np.float32)
+
+    def fields(self) -> list[tuple[str, spaces.Space[Array] | spaces.Discrete]]:
+        return [
+            *super().fields(),
+            ("location", unit_box(2, low=-1)),
+            ("radar", unit_box(*radar.SHAPE)),
+            ("far_radar", unit_box(*radar.SHAPE)),
+        ]
+
+    @kernel
+    def reset(self) -> None:
+        self.lay_out()
+
+    @kernel
+    def observe(self, reading: Array, width: int) -> None:
+        self.observe_load(reading)
+        for axis in range(2):
+            reading[LOCATION + axis] = self.locations[self.cell, axis]
+        if width > RADAR:
+            self.radar.scan(self.cell, self.objects[: self.lying], reading[RADAR:])
+        if width > FAR_RADAR:
+            self.far_radar.scan(self.cell, self.objects[: self.lying], reading[FAR_RADAR:])
+
+    @kernel
+    def score(self) -> float:
+        """The number of objects delivered."""
+        return float(self.delivered)
+
+
+class Cleaner(World):
+    name, marks, action_names = "cleaner", "DOS", ACTIONS
+    Options, presets, steps = CleanerOptions, presets.CLEANER, 8_000_000
+
+    def build(self, floor: Floor) -> Any:
+        return CleanerCore(floor, self.options)

@@ -1,0 +1,78 @@
+"""Each agent's tuned settings for each built-in world. Views name the observation's fields."""
+
+from typing import Any
+
+Preset = dict[str, dict[str, Any]]
+
+_PLACE_AND_LOAD = {"abstraction": ["area", "cargo"], "behaviour": ["centre", "cargo"]}
+_NEARBY = ["within", "status", "radar"]
+_ONE_STEP_BOLTZMANN = {"lam": 0.0, "epsilon": 0.0, "temperature": 0.1}
+
+_MAZE_TABLE = {
+    "features": ["position", "object"],
+    "episode_limit": 300,
+    "step_size": 1.0,
+    "lam": 0.0,
+    "epsilon": 0.01,
+    "initial_value": 0.1,
+}
+
+MAZE: Preset = {
+    "flat": _MAZE_TABLE,
+    "flat-sweeping": _MAZE_TABLE,
+    "habs-2007": {
+        **_PLACE_AND_LOAD,
+        "high_level": ["area", "object_area"],
+        "skill_features": _NEARBY,
+        "high": {"approximator": "table"},
+        "skills": {"approximator": "linear", "count": 6, "timeout": 20, "step_size": 0.05},
+    },
+}
+
+CLEANER: Preset = {
+    "flat": {
+        "features": [*_NEARBY, "location", "far_radar"],
+        "approximator": "network",
+        "hidden": 15,
+        "k": 0.1,
+        "step_size": 0.01,
+        "gamma": 0.98,
+        **_ONE_STEP_BOLTZMANN,
+    },
+    "habs-2007": {
+        **_PLACE_AND_LOAD,
+        "high_level": ["status", "location", "far_radar"],
+        "skill_features": _NEARBY,
+        "high": {
+            "approximator": "network",
+            "hidden": 5,
+            "k": 0.05,
+            "gamma": 0.99,
+            "step_size": 0.02,
+            "initial_value": 0.0,
+            "reward_scale": 0.1,
+            "relative_temperature": False,
+            **_ONE_STEP_BOLTZMANN,
+        },
+        "skills": {
+            "approximator": "network",
+            "hidden": 2,
+            "count": 6,
+            "timeout": 10,
+            "k": 0.3,
+            "gamma": 0.9,
+            "step_size": 0.02,
+            "mismatch_reward": 0.0,
+            "timeout_reward": -0.1,
+        },
+    },
+}
+
+FOUR_ROOMS: Preset = {
+    "flat": {"features": ["position"], "gamma": 0.9},
+    "flat-sweeping": {"features": ["position"], "gamma": 0.9},
+    "habs-2007": {"abstraction": ["area"], "behaviour": ["centre"], "skill_features": ["position"]},
+}
+
+for _preset in (MAZE, CLEANER, FOUR_ROOMS):
+    _preset["habs"] = _preset["habs-2007"]

@@ -1,0 +1,109 @@
+"""The Gymnasium face of a compiled world."""
+
+from functools import cached_property
+from typing import Any, ClassVar
+
+import gymnasium
+import numpy as np
+from gymnasium import spaces
+from pydantic import Field
+
+from habitus.core.errors import InputError, unknown
+from habitus.core.settings import Settings
+from habitus.features.columns import Columns, fields_of
+from habitus.worlds import picture
+from habitus.worlds.floor import Floor
+from habitus.worlds.text_map import MapSource, built_in_map, map_text, parse_map
+
+
+class WorldOptions(Settings):
+    tile: int = Field(6, ge=1, le=256, description="Side of the square tiles that make the areas")
+    max_steps: int = Field(1000, ge=1, le=10**9, description="Steps before an episode is cut off")
+
+
+class World(gymnasium.Env[dict[str, Any], int]):
+    """A subclass names its map, options and presets, and builds the compiled `core`."""
+
+    metadata = {"render_modes": ["rgb_array"], "render_fps": 12}  # noqa: RUF012
+
+    name: ClassVar[str]
+    marks: ClassVar[str]
+    action_names: ClassVar[tuple[str, ...]]
+    Options: ClassVar[type[WorldOptions]]
+    presets: ClassVar[dict[str, dict[str, Any]]]
+    """Each agent's settings for this world. The user's own are laid over them."""
+    steps: ClassVar[int]
+    """How long the command line trains by default."""
+
+    def __init__(
+        self, map: MapSource | None = None, render_mode: str | None = None, **options: Any
+    ) -> None:
+        if render_mode not in (None, "rgb_array"):
+            raise unknown("render mode", render_mode, ["rgb_array"])
+        self.render_mode = render_mode
+        self.options: Any = self.Options.parse(options)
+        self.map = (built_in_map(self.name) if map is None else map_text(map)).rstrip("\n") + "\n"
+        self.core = self.build(Floor(parse_map(self.map, self.marks), self.options.tile))
+        self.action_space: Any = spaces.Discrete(len(self.action_names))
+        self.observation_space: Any = spaces.Dict(self.core.fields())
+        columns = Columns(fields_of(self.observation_space))
+        self._reading = np.zeros(len(columns))
+        self._layout = [
+            (name, slice(span[0], span[-1] + 1), space.shape, space.dtype)
+            for (name, space), span in zip(
+                self.observation_space.items(), columns.spans, strict=True
+            )
+        ]
+        self.seeded = False
+
+    def build(self, floor: Floor) -> Any:
+        raise NotImplementedError
+
+    def arguments(self) -> dict[str, Any]:
+        """What builds this world again."""
+        return {"map": self.map, **self.options.model_dump()}
+
+    def is_unchanged(self) -> bool:
+        """Whether `core` says it all. A user's subclass may have changed `step` in Python."""
+        return type(self).__module__.startswith("habitus.")
+
+    @cached_property
+    def twin(self) -> "World":
+        """A second world like this one, for evaluating without disturbing training."""
+        return type(self)(**self.arguments())
+
+    def reseed(self, seed: int) -> None:
+        self.core.random.seed(seed, stream=1)
+        self.seeded = True
+
+    def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
+        super().reset(seed=seed)
+        if seed is not None or not self.seeded:
+            self.reseed(int(self.np_random.integers(2**63)) if seed is None else seed)
+        self.core.reset()
+        return self.observation(), {}
+
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        if not self.seeded:
+            raise gymnasium.error.ResetNeeded("Call reset() before step().")
+        if action not in range(len(self.action_names)):
+            raise InputError(f"The actions are 0 to {len(self.action_names) - 1}, not {action!r}.")
+        reward = self.core.step(int(action))
+        terminated, truncated = self.core.terminated, self.core.truncated
+        info = {"score": self.core.score()} if terminated or truncated else {}
+        return self.observation(), reward, terminated, truncated, info
+
+    def observation(self) -> dict[str, Any]:
+        reading = self._reading
+        self.core.observe(reading, len(reading))
+        return {
+            name: reading[span].astype(dtype).reshape(shape) if shape else int(reading[span.start])
+            for name, span, shape, dtype in self._layout
+        }
+
+    def render(self) -> Any:
+        return (
+            picture.draw_actors(picture.backdrop(self.core), self.core)
+            if self.render_mode
+            else None
+        )
