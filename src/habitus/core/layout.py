@@ -88,16 +88,25 @@ def _slot(builder: Any, pointer: Any, offset: int, holding: Any) -> Any:
     return builder.bitcast(builder.gep(slots, [_SLOT(offset)]), holding.as_pointer())
 
 
+def _load_fixed(builder: Any, slot: Any) -> Any:
+    # Only Python moves arrays and parts. Told so, LLVM lifts these loads out of loops.
+    value = builder.load(slot)
+    value.set_metadata("invariant.load", builder.module.add_metadata([]))
+    return value
+
+
 @lower_getattr_generic(PartType)
 def _get(context: Any, builder: Any, part: PartType, pointer: Any, name: str) -> Any:
     field, offset = part.fields[name], part.offsets[name]
     if not isinstance(field, types.Array):
         slot = _slot(builder, pointer, offset, context.get_data_type(field))
+        if isinstance(field, PartType):
+            return _load_fixed(builder, slot)
         return context.unpack_value(builder, field, slot)
     item = context.get_data_type(field.dtype)
     itemsize = _SLOT(context.get_abi_sizeof(item))
     shape = [
-        builder.load(_slot(builder, pointer, offset + 1 + axis, _SLOT))
+        _load_fixed(builder, _slot(builder, pointer, offset + 1 + axis, _SLOT))
         for axis in range(field.ndim)
     ]
     strides = [itemsize]
@@ -106,7 +115,7 @@ def _get(context: Any, builder: Any, part: PartType, pointer: Any, name: str) ->
     array = context.make_array(field)(context, builder)
     populate_array(
         array,
-        data=builder.load(_slot(builder, pointer, offset, item.as_pointer())),
+        data=_load_fixed(builder, _slot(builder, pointer, offset, item.as_pointer())),
         shape=cgutils.pack_array(builder, shape),
         strides=cgutils.pack_array(builder, strides),
         itemsize=itemsize,

@@ -10,7 +10,7 @@ from habitus.core.snapshot import require_within
 from habitus.features.columns import Columns
 from habitus.features.scaling import Scaler
 from habitus.features.tiles import Grid, Tiles
-from habitus.learning.vectors import padded
+from habitus.learning.vectors import aligned_rows, padded
 
 
 class Coding(Part):
@@ -22,7 +22,7 @@ class Coding(Part):
         self.tiles, self.reals = Tiles(columns, grids), Scaler(columns, reals, centred=False)
         self.active = np.zeros((slots, len(grids)), np.int32)
         # Tiles need no bias, and one would spread every update over all states.
-        self.dense = np.zeros((slots, padded(len(reals) + 1) if len(reals) else 0), np.float32)
+        self.dense = aligned_rows(slots, padded(len(reals) + 1) if len(reals) else 0)
         self.dense[:, len(reals) : len(reals) + 1] = 1
 
     def restored(self) -> None:

@@ -37,14 +37,18 @@ class Scaler(Part):
     def apply(self, reading: Array, scaled: Array, learning: bool) -> None:
         if learning and len(self.unbounded):
             self._adapt(reading)
-        for run in range(len(self.runs) - 1):
-            first, end = self.runs[run], self.runs[run + 1]
-            raw, out = reading[self.columns[first] :], scaled[first:end]
-            shift, scale = self.shift[first:], self.scale[first:]
-            for i in range(len(out)):
-                out[i] = (raw[i] - shift[i]) * scale[i]
+        self._rescale(reading, scaled)
         for i in self.unbounded:
             scaled[i] = min(max(scaled[i], -_LIMIT), _LIMIT)
+
+    @kernel(long_loops=True)
+    def _rescale(self, reading: Array, scaled: Array) -> None:
+        # Unsigned indices spare Numba's check for negative ones, which would stop it vectorising.
+        for run in range(len(self.runs) - 1):
+            first, end = np.uint64(self.runs[run]), np.uint64(self.runs[run + 1])
+            offset = np.uint64(self.columns[first]) - first
+            for i in range(first, end):
+                scaled[i] = (reading[offset + np.uint64(i)] - self.shift[i]) * self.scale[i]
 
     @kernel
     def _adapt(self, reading: Array) -> None:

@@ -20,14 +20,31 @@ def greedy(values: Array) -> int:
 
 
 @kernel
-def sample(weights: Array, total: float, random: Random) -> int:
-    """An index drawn in proportion to `weights`, which sum to `total`."""
-    remaining, chosen = random.uniform() * total, 0
-    for index in range(len(weights)):
-        if weights[index] > 0 and remaining >= 0:
-            chosen = index
-        remaining -= weights[index]
-    return chosen
+def highest(values: Array) -> float:
+    best = values[0]
+    for value in values:
+        best = max(best, value)
+    return best
+
+
+@kernel(reorder=True)
+def decay(x: float) -> float:
+    """exp(−x) for x ≥ 0, within 1e-5 and at a third of the cost. It is 0 from 2⁻¹⁰²³ down."""
+    power = min(x * 1.4426950408889634, 1023.0)  # log₂ e
+    whole = int(power + 0.5)
+    y = (whole - power) * 0.6931471805599453  # ln 2
+    series = 1 + y * (1 + y * (1 / 2 + y * (1 / 6 + y * (1 / 24 + y * (1 / 120)))))
+    return series * np.int64((1023 - whole) << 52).view(np.float64)
+
+
+@kernel
+def sample(probabilities: Array, random: Random) -> int:
+    # Counting, since a search would branch unpredictably. The margin absorbs rounding.
+    point, reached, index = random.uniform() * (1 - 1e-9), 0.0, 0
+    for probability in probabilities:
+        reached += probability
+        index += reached <= point
+    return min(index, len(probabilities) - 1)
 
 
 class Explorer(Part):
@@ -44,17 +61,14 @@ class Explorer(Part):
     @kernel
     def choose(self, values: Array, random: Random) -> int:
         """Draw an action, leaving every action's probability in `policy`."""
-        policy, best = self.policy, values[greedy(values)]
+        policy, best = self.policy, highest(values)
         temperature = self.temperature * abs(best) if self.relative else self.temperature
-        total, allowed = 0.0, 0
+        sharpness, total, allowed = min(1 / temperature, 1e300), 0.0, 0
         for action in range(len(values)):
-            if temperature > 0:
-                policy[action] = math.exp((values[action] - best) / temperature)
-            else:
-                policy[action] = values[action] == best
+            policy[action] = decay((best - values[action]) * sharpness)
             total += policy[action]
             allowed += values[action] > -math.inf
         share, floor = (1 - self.epsilon) / total, self.epsilon / allowed
         for action in range(len(values)):
             policy[action] = share * policy[action] + floor * (values[action] > -math.inf)
-        return sample(policy, 1.0, random)
+        return sample(policy, random)

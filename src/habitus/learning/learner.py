@@ -10,7 +10,7 @@ from habitus.core.jit import kernel
 from habitus.core.part import Array, Part
 from habitus.core.random import Random
 from habitus.core.snapshot import require_within
-from habitus.learning.exploration import Explorer, greedy
+from habitus.learning.exploration import Explorer, greedy, highest
 from habitus.learning.rules import advantage_target, one_step_target
 from habitus.learning.settings import LearnerSettings
 
@@ -72,7 +72,7 @@ class Learner(Part):
     def commit(self, action: int, probability: float) -> None:
         """Note the action taken in the present state."""
         self.taken[self.slot], self.probability = action, probability
-        self.value, self.best = self.q[action], self.q[greedy(self.q)]
+        self.value, self.best = self.q[action], highest(self.q)
         if not self.on_policy and self.value < self.best:
             self.trail = 0  # Watkins: what follows says nothing about the greedy policy.
         self.trail = min(self.trail + 1, len(self.taken) - 1)
@@ -86,7 +86,7 @@ class Learner(Part):
         self.values.features.encode(reading, self.slot, True)
         self.evaluate(self.slot, self.policy)
         self.promised = self.explorer.choose(self.q, self.random) if self.on_policy else -1
-        next_value = self.q[self.promised if self.on_policy else greedy(self.q)]
+        next_value = self.q[self.promised] if self.on_policy else highest(self.q)
         self._update(last, one_step_target(reward * self.reward_scale, discount, next_value))
 
         action = self.taken[last]

@@ -6,7 +6,7 @@ import numpy as np
 
 from habitus.core.jit import kernel
 from habitus.core.part import Array, Part
-from habitus.learning.vectors import add_scaled, dot
+from habitus.learning.vectors import add_scaled, aligned_rows, dot
 
 
 class Linear(Part):
@@ -17,7 +17,7 @@ class Linear(Part):
     def __init__(self, features: Any, outputs: int, initial: float) -> None:
         self.features, self.initial = features, initial
         self.sparse = np.zeros((features.tiles.size, outputs), np.float32)
-        self.dense = np.zeros((outputs, features.dense.shape[1]), np.float32)
+        self.dense = aligned_rows(outputs, features.dense.shape[1])
 
     def size(self) -> int:
         return self.sparse.size + len(self.dense) * self.features.reals.size

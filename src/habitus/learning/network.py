@@ -11,10 +11,11 @@ from habitus.learning.linear import Linear
 _INITIAL_WEIGHT = 0.1
 
 
-@kernel
-def softsign(x: float) -> float:
-    """Shaped like tanh at a tenth of the cost. Its slope is (1 − |softsign(x)|)²."""
-    return x / (1 + abs(x))
+@kernel(long_loops=True)
+def _squash(units: Array) -> None:
+    """Softsign: shaped like tanh at a tenth of the cost. At output y its slope is (1 − |y|)²."""
+    for unit in range(len(units)):
+        units[unit] /= 1 + abs(units[unit])
 
 
 class Network(Part):
@@ -29,7 +30,7 @@ class Network(Part):
         self.layer = Linear(features, outputs * hidden, 0.0)
         self.weights = np.zeros((outputs, hidden))
         self.biases = np.full(outputs, initial)
-        self.units = np.zeros(hidden)
+        self.units, self.single = np.zeros(outputs * hidden), np.zeros(1)
         for weights in (self.layer.sparse, self.layer.dense, self.weights):
             weights[...] = rng.uniform(-_INITIAL_WEIGHT, _INITIAL_WEIGHT, weights.shape)
 
@@ -38,23 +39,27 @@ class Network(Part):
 
     @kernel
     def read(self, slot: int, first: int, values: Array) -> None:
+        hidden = self.weights.shape[1]
+        units = self.units[: len(values) * hidden]
+        self.layer.read(slot, first * hidden, units)
+        _squash(units)
         for action in range(len(values)):
-            values[action] = self.value(slot, first + action)
+            total = self.biases[first + action]
+            for unit in range(hidden):
+                total += self.weights[first + action, unit] * units[action * hidden + unit]
+            values[action] = total
 
     @kernel
     def value(self, slot: int, output: int) -> float:
-        units, weights, total = self.units, self.weights[output], self.biases[output]
-        self.layer.read(slot, output * len(units), units)
-        for unit in range(len(units)):
-            units[unit] = softsign(units[unit])
-            total += weights[unit] * units[unit]
-        return total
+        self.read(slot, output, self.single)
+        return self.single[0]
 
     @kernel
     def nudge(self, slot: int, output: int, amount: float) -> None:
         """Backpropagate, with the step that changes the output by `amount` to first order."""
         self.value(slot, output)
-        units, weights = self.units, self.weights[output]
+        weights = self.weights[output]
+        units = self.units[: len(weights)]
         inputs_length, gradient_length = self.layer.squared_length(slot), 1.0
         for unit in range(len(units)):
             slope = weights[unit] * (1 - abs(units[unit])) ** 2

@@ -6,10 +6,13 @@ remainders. These also fix the order of the sum, so results do not depend on wha
 
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
+
+from habitus.core.part import Array
 
 LANES = 16
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
@@ -19,6 +22,13 @@ _INT = ir.IntType(32)
 
 def padded(length: int) -> int:
     return -(-length // LANES) * LANES
+
+
+def aligned_rows(rows: int, length: int) -> Array:
+    """Zero rows that each start a cache line, so that no vector straddles two."""
+    spare = np.zeros(rows * length + LANES, np.float32)
+    first = -spare.ctypes.data // spare.itemsize % LANES
+    return spare[first : first + rows * length].reshape(rows, length)
 
 
 def _vectors(context: Any, builder: Any, row: Any) -> tuple[Any, Any]:

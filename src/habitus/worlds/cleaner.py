@@ -3,19 +3,18 @@
 from typing import Any
 
 import numpy as np
-from gymnasium import spaces
 from pydantic import Field
 
 from habitus.core.jit import kernel
 from habitus.core.part import Array
 from habitus.worlds import presets, radar
-from habitus.worlds.delivery import ACTIONS, DELIVERY_FIELDS, Delivery
+from habitus.worlds.delivery import ACTIONS, DELIVERY_FIELDS, SENSORS_SIZE, Delivery
 from habitus.worlds.floor import Floor
-from habitus.worlds.grid import RADAR_SIZE, unit_box
+from habitus.worlds.grid import unit_box
 from habitus.worlds.world import World, WorldOptions
 
-LOCATION, RADAR = DELIVERY_FIELDS, DELIVERY_FIELDS + 2
-FAR_RADAR = RADAR + RADAR_SIZE
+SENSORS, LOCATION = DELIVERY_FIELDS, DELIVERY_FIELDS + SENSORS_SIZE
+FAR_RADAR = LOCATION + 2
 
 
 class CleanerOptions(WorldOptions):
@@ -31,11 +30,11 @@ class CleanerCore(Delivery):
         self.far_radar = radar.Radar(floor, self.targets, radar.FAR)
         self.locations = (2 * floor.positions / floor.numbers.shape - 1).astype(np.float32)
 
-    def fields(self) -> list[tuple[str, spaces.Space[Array] | spaces.Discrete]]:
+    def fields(self) -> list[Any]:
         return [
             *super().fields(),
+            *self.sensor_fields(),
             ("location", unit_box(2, low=-1)),
-            ("radar", unit_box(*radar.SHAPE)),
             ("far_radar", unit_box(*radar.SHAPE)),
         ]
 
@@ -46,11 +45,11 @@ class CleanerCore(Delivery):
     @kernel
     def observe(self, reading: Array, width: int) -> None:
         self.observe_load(reading)
-        for axis in range(2):
-            reading[LOCATION + axis] = self.locations[self.cell, axis]
-        if width > RADAR:
-            self.radar.scan(self.cell, self.objects[: self.lying], reading[RADAR:])
-        if width > FAR_RADAR:
+        if width > SENSORS:
+            self.observe_sensors(reading[SENSORS:])
+        if width > LOCATION:
+            for axis in range(2):
+                reading[LOCATION + axis] = self.locations[self.cell, axis]
             self.far_radar.scan(self.cell, self.objects[: self.lying], reading[FAR_RADAR:])
 
     @kernel

@@ -1,5 +1,7 @@
 """Carrying objects to drop zones: the rules of both the Maze and the Cleaner."""
 
+from typing import Any
+
 import numpy as np
 from gymnasium import spaces
 
@@ -8,11 +10,12 @@ from habitus.core.jit import kernel
 from habitus.core.part import Array
 from habitus.core.snapshot import inconsistent, require_within
 from habitus.worlds.floor import DIRECTIONS, Floor
-from habitus.worlds.grid import OWN_FIELDS, Grid, unit_box
+from habitus.worlds.grid import NEARBY_SIZE, OWN_FIELDS, Grid, nearby_fields, unit_box
 
 ACTIONS = (*DIRECTIONS, "pickup", "drop")
 PICKUP, DROP = 4, 5
-CARGO, STATUS, DELIVERY_FIELDS = OWN_FIELDS, OWN_FIELDS + 1, OWN_FIELDS + 4
+CARGO, DELIVERY_FIELDS = OWN_FIELDS, OWN_FIELDS + 1
+SENSORS_SIZE = 3 + NEARBY_SIZE
 EMPTY = -1
 
 
@@ -51,9 +54,12 @@ class Delivery(Grid):
         self.holds[:] = EMPTY
         self.holds[self.object_cells()] = np.arange(self.lying)
 
-    def fields(self) -> list[tuple[str, spaces.Space[Array] | spaces.Discrete]]:
-        own = [("cargo", spaces.Discrete(self.capacity + 1)), ("status", unit_box(3))]
-        return super().fields() + own  # type: ignore[operator]
+    def fields(self) -> list[Any]:
+        return [*super().fields(), ("cargo", spaces.Discrete(self.capacity + 1))]
+
+    def sensor_fields(self) -> list[Any]:
+        """`status` is how full the agent is, and whether it is on an object and in a zone."""
+        return [("status", unit_box(3)), *nearby_fields()]
 
     def object_cells(self) -> Array:
         return self.objects[: self.lying]
@@ -91,9 +97,12 @@ class Delivery(Grid):
     def observe_load(self, reading: Array) -> None:
         self.observe_place(reading)
         reading[CARGO] = self.cargo
-        reading[STATUS] = np.float32(self.cargo / self.capacity)
-        reading[STATUS + 1] = self.holds[self.cell] != EMPTY
-        reading[STATUS + 2] = self.on_target[self.cell]
+
+    @kernel
+    def observe_sensors(self, out: Array) -> None:
+        out[0] = np.float32(self.cargo / self.capacity)
+        out[1], out[2] = self.holds[self.cell] != EMPTY, self.on_target[self.cell]
+        self.observe_nearby(self.objects[: self.lying], out[3:])
 
     @kernel
     def _lay(self, cell: int) -> None:

@@ -3,15 +3,14 @@
 from typing import Any
 
 import numpy as np
-from gymnasium import spaces
 from pydantic import Field
 
 from habitus.core.errors import InputError
 from habitus.core.jit import kernel
 from habitus.core.part import Array
-from habitus.worlds import presets, radar
+from habitus.worlds import presets
 from habitus.worlds.floor import DIRECTIONS, Floor
-from habitus.worlds.grid import OWN_FIELDS, Grid, unit_box
+from habitus.worlds.grid import OWN_FIELDS, Grid, nearby_fields
 from habitus.worlds.world import World, WorldOptions
 
 GAMMA = 0.9
@@ -41,8 +40,8 @@ class FourRoomsCore(Grid):
             values = chosen
         return np.maximum(values, np.finfo(float).tiny)
 
-    def fields(self) -> list[tuple[str, spaces.Space[Array] | spaces.Discrete]]:
-        return [*super().fields(), ("radar", unit_box(*radar.SHAPE))]
+    def fields(self) -> list[Any]:
+        return [*super().fields(), *nearby_fields()]
 
     @kernel
     def reset(self) -> None:
@@ -60,7 +59,7 @@ class FourRoomsCore(Grid):
     def observe(self, reading: Array, width: int) -> None:
         self.observe_place(reading)
         if width > OWN_FIELDS:
-            self.radar.scan(self.cell, self.no_objects, reading[OWN_FIELDS:])
+            self.observe_nearby(self.no_objects, reading[OWN_FIELDS:])
 
     @kernel
     def score(self) -> float:

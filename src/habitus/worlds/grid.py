@@ -1,5 +1,7 @@
 """What the grid worlds share: an agent on a floor, a time limit, and the common senses."""
 
+from typing import Any
+
 import numpy as np
 from gymnasium import spaces
 
@@ -12,12 +14,16 @@ from habitus.worlds.floor import Floor
 
 # Where the common fields start in a reading. Cheap ones come first, so that `observe` can stop
 # early for an agent that reads no more.
-POSITION, AREA, CENTRE, WITHIN, OWN_FIELDS = 0, 2, 3, 5, 7
-RADAR_SIZE = 3 * radar.BINS
+POSITION, AREA, CENTRE, OWN_FIELDS = 0, 2, 3, 5
+NEARBY_SIZE = 2 + 3 * radar.BINS
 
 
 def unit_box(*shape: int, low: float = 0) -> spaces.Box:
     return spaces.Box(low, 1, shape, np.float32)
+
+
+def nearby_fields() -> list[Any]:
+    return [("within", unit_box(2, low=-1)), ("radar", unit_box(*radar.SHAPE))]
 
 
 class Grid(Part):
@@ -36,13 +42,12 @@ class Grid(Part):
     def restored(self) -> None:
         require_within("the agent's cell", np.array([self.cell, self.start]), 0, self.floor.cells)
 
-    def fields(self) -> list[tuple[str, spaces.Space[Array] | spaces.Discrete]]:
+    def fields(self) -> list[Any]:
         floor = self.floor
         return [
             ("position", spaces.MultiDiscrete([floor.height, floor.width])),
             ("area", spaces.Discrete(len(floor.centres))),
             ("centre", spaces.Box(0, float(floor.centres.max()) + 1, (2,), np.float32)),
-            ("within", unit_box(2, low=-1)),
         ]
 
     def object_cells(self) -> Array:
@@ -65,4 +70,9 @@ class Grid(Part):
         for axis in range(2):
             reading[POSITION + axis] = floor.positions[self.cell, axis]
             reading[CENTRE + axis] = floor.centres[area, axis]
-            reading[WITHIN + axis] = floor.within[self.cell, axis]
+
+    @kernel
+    def observe_nearby(self, objects: Array, out: Array) -> None:
+        for axis in range(2):
+            out[axis] = self.floor.within[self.cell, axis]
+        self.radar.scan(self.cell, objects, out[2:])

@@ -10,13 +10,12 @@ from habitus.core.errors import InputError
 from habitus.core.jit import kernel
 from habitus.core.part import Array
 from habitus.core.snapshot import require_within
-from habitus.worlds import presets, radar
+from habitus.worlds import presets
 from habitus.worlds.delivery import ACTIONS, DELIVERY_FIELDS, Delivery
 from habitus.worlds.floor import Floor
-from habitus.worlds.grid import unit_box
 from habitus.worlds.world import World, WorldOptions
 
-OBJECT, OBJECT_AREA, RADAR = range(DELIVERY_FIELDS, DELIVERY_FIELDS + 3)
+OBJECT, OBJECT_AREA, SENSORS = range(DELIVERY_FIELDS, DELIVERY_FIELDS + 3)
 
 
 class MazeOptions(WorldOptions):
@@ -38,12 +37,12 @@ class MazeCore(Delivery):
         super().restored()
         require_within("the object's start", self.origin, 0, self.floor.cells)
 
-    def fields(self) -> list[tuple[str, spaces.Space[Array] | spaces.Discrete]]:
+    def fields(self) -> list[Any]:
         return [
             *super().fields(),
             ("object", spaces.Discrete(self.floor.cells + 1)),
             ("object_area", spaces.Discrete(len(self.floor.centres) + 1)),
-            ("radar", unit_box(*radar.SHAPE)),
+            *self.sensor_fields(),
         ]
 
     @kernel
@@ -58,8 +57,8 @@ class MazeCore(Delivery):
         self.observe_load(reading)
         reading[OBJECT] = cell if self.lying else floor.cells
         reading[OBJECT_AREA] = floor.areas[cell] if self.lying else len(floor.centres)
-        if width > RADAR:
-            self.radar.scan(self.cell, self.objects[: self.lying], reading[RADAR:])
+        if width > SENSORS:
+            self.observe_sensors(reading[SENSORS:])
 
     @kernel
     def score(self) -> float:

@@ -5,7 +5,7 @@ from typing import Any
 Preset = dict[str, dict[str, Any]]
 
 _PLACE_AND_LOAD = {"abstraction": ["area", "cargo"], "behaviour": ["centre", "cargo"]}
-_NEARBY = ["within", "status", "radar"]
+_NEARBY = ["status", "within", "radar"]
 _ONE_STEP_BOLTZMANN = {"lam": 0.0, "epsilon": 0.0, "temperature": 0.1}
 
 _MAZE_TABLE = {

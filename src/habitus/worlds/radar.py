@@ -28,9 +28,12 @@ class Radar(Part):
         self.shares = (1 / np.bincount(bins.ravel())[:BINS]).astype(np.float32)
 
         # The bin of one cell seen from another is bins[origin + keys[other] − keys[one]].
-        self.bins, self.origin = bins.astype(np.uint8).ravel(), bins.size // 2
+        # Cells out of range share many spare bins: counting into one would make each count wait.
+        spare = BINS + np.arange(bins.size) % BINS
+        self.bins = np.where(bins.ravel() < BINS, bins.ravel(), spare).astype(np.uint8)
+        self.origin = bins.size // 2
         self.keys = floor.positions @ np.array([len(bins), 1])
-        self.counts = np.zeros(BINS + 1, np.int32)
+        self.counts = np.zeros(2 * BINS, np.int32)
 
         ground = np.ones((2, floor.height, floor.width), np.float32)
         ground[0], ground[1] = floor.numbers < 0, np.isin(floor.numbers, zones)
@@ -44,7 +47,7 @@ class Radar(Part):
         densities = seen[:, :, floor.numbers >= 0] * self.shares[:, None]
         self.fixed = np.minimum(densities, 1).reshape(2 * BINS, -1).T.copy()
 
-    @kernel
+    @kernel(long_loops=True)
     def scan(self, cell: int, objects: Array, out: Array) -> None:
         """Write the view from `cell`, with `objects` the cells that hold one."""
         fixed, counts, bins, keys = self.fixed[cell], self.counts, self.bins, self.keys
