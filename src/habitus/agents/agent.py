@@ -44,12 +44,12 @@ class Agent:
     """
 
     name: ClassVar[str]
-    Settings: ClassVar[type[AgentSettings]]
+    Settings: ClassVar[Any]
     views: ClassVar[tuple[str, ...]]
     """The settings that may be functions of the observation."""
 
     def __init__(self, env: str | Env, *, seed: int = 0, **settings: Any) -> None:
-        """`env` is an environment or its id. Keywords are settings; dotted keys reach inner ones."""
+        """`env` is an environment or its id. The other keywords are settings."""
         seed = whole_number("seed", seed)
         functions = {
             name: settings.pop(name) for name in self.views if callable(settings.get(name))

@@ -1,6 +1,6 @@
 """Flat learners: the baselines that a hierarchy has to beat."""
 
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from pydantic import Field
 
@@ -21,7 +21,7 @@ class Flat(Agent):
     """Q(λ), SARSA(λ) or Advantage learning over a table, tiles or networks."""
 
     name, views = "flat", ("features",)
-    Settings: Any = FlatSettings
+    Settings: ClassVar[Any] = FlatSettings
 
     def build(self, wiring: Wiring, random: Random) -> Any:
         view = wiring.view("features", self.settings.features)

@@ -33,7 +33,7 @@ class HierarchySettings(AgentSettings):
     )
     skill_features: View = Field(
         None,
-        description="What skills see; by default the observation and its change in this abstract state",
+        description="What skills see; by default the observation and its change since entry",
     )
 
 
@@ -58,8 +58,8 @@ class Habs2007(Agent):
     """A high-level policy over subpolicies that start uncommitted and organise themselves."""
 
     name = "habs-2007"
-    views: Any = ("abstraction", "behaviour", "high_level", "skill_features")
-    Settings: Any = Habs2007Settings
+    views = ("abstraction", "behaviour", "high_level", "skill_features")
+    Settings = Habs2007Settings
     _reviewed = False
 
     def adapt_preset(self, preset: dict[str, Any], overridden: set[str]) -> dict[str, Any]:
@@ -112,7 +112,7 @@ class Habs2007(Agent):
         arrivals = np.sum(record.latest("outcomes") != TIMED_OUT)
         if (share := arrivals / record.latest("lengths").sum()) > 0.8:
             warnings.warn(
-                f"The abstraction changes on {share:.0%} of steps, so skills last one step. Coarsen "
-                "it: leave out fast variables, or round them, as in position // 5.",
+                f"The abstraction changes on {share:.0%} of steps, so skills last one step. "
+                "Coarsen it: leave out fast variables, or round them, as in position // 5.",
                 stacklevel=3,
             )

@@ -42,14 +42,14 @@ def revive(
         settings, seed = agent.Settings.parse(saved.details["settings"]), saved.details["seed"]
         if type(seed) is not int or seed < 0:
             raise ValueError("its seed")
-        name, arguments = (world["name"], dict(world["arguments"])) if world else (None, {})
+        name, arguments = (world["name"], dict(world["arguments"])) if world else ("", {})
         if world and (name not in WORLDS or "\n" not in arguments["map"]):
             raise ValueError("its world")  # Either could make us open something else.
     except (LookupError, TypeError, ValueError, AttributeError, OverflowError) as error:
         raise inconsistent(f"its header cannot be read ({error})") from error
     _require_functions(set(wiring.functions), functions)
 
-    if world and env in (None, *WORLDS[name][:1], name):
+    if world and env in (None, WORLDS[name][0], name):
         env = make_env(name, **arguments)
     made = None if env is None else make_env(env)
     if made is not None:
@@ -71,7 +71,8 @@ def _require_functions(needed: set[str], given: Mapping[str, Any]) -> None:
     if missing := {name for name in needed if not callable(given.get(name))}:
         raise InputError(
             f"This agent was built with a function for {', '.join(sorted(missing))}, and files "
-            f"hold no code. Pass it again: {min(missing)}=... or --{min(missing).replace('_', '-')} module:function."
+            f"hold no code. Pass it again: {min(missing)}=... in Python, or "
+            f"--{min(missing).replace('_', '-')} module:function."
         )
     if extra := set(given) - needed:
         raise InputError(f"This agent was built with no function {min(extra)!r}. Leave it out.")

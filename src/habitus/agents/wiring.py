@@ -1,4 +1,4 @@
-"""Laying out an agent's reading: the observation, then its functions' answers, then derived columns."""
+"""An agent's reading: the observation, then its functions' answers, then derived columns."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict

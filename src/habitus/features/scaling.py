@@ -16,7 +16,7 @@ _WARM_UP = 30
 class Scaler(Part):
     """Maps the columns of `view` to about [−1, 1].
 
-    Unless `centred`, a column whose bounds include zero keeps its zero, so absent things stay silent.
+    Unless `centred`, a column whose bounds include zero keeps its zero: absent things stay silent.
     """
 
     saved = ("seen", "shift", "scale", "variance")

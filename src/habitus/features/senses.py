@@ -56,10 +56,10 @@ class Senses(Part):
                 return column
             if self.whole[column] and value != math.floor(value):
                 return column
-        for column in self.open_below:
-            if reading[column] in _MARKERS and self.previous[column] > reading[column] / 10:
-                return column
-            self.previous[column] = reading[column]
+        for suspect in self.open_below:
+            if reading[suspect] in _MARKERS and self.previous[suspect] > reading[suspect] / 10:
+                return int(suspect)
+            self.previous[suspect] = reading[suspect]
         return self._settle_mask(learning, ended)
 
     @kernel

@@ -36,7 +36,8 @@ class Learner(Part):
 
     def __init__(self, values: Any, mask: Array, settings: LearnerSettings, random: Random) -> None:
         self.values, self.mask, self.random = values, mask, random
-        self.step_size, self.gamma, self.lam = settings.step_size, settings.gamma, settings.lam
+        self.step_size, self.lam = settings.step_size or 0.0, settings.lam or 0.0
+        self.gamma = settings.gamma
         self.k, self.on_policy = settings.k, settings.rule == "sarsa"
         self.reward_scale, self.settings = settings.reward_scale, settings
         self.explorer = Explorer(

@@ -9,22 +9,30 @@ from habitus.core.settings import Settings
 
 class LearnerSettings(Settings):
     approximator: Literal["auto", "table", "linear", "network"] = Field(
-        "auto",
+        default="auto",
         description="`auto`: a table for whole numbers, tiles for up to 6 reals, else a network",
     )
-    hidden: int = Field(15, ge=1, le=1024, description="Hidden units of each action's network")
-    rule: Literal["q", "sarsa"] = Field("q", description="Back up the best or the chosen action")
-    k: float = Field(1.0, ge=0.001, le=1, description="Below 1 gives Advantage learning")
-    step_size: float | None = Field(
-        None, gt=0, le=1, description="The share of an error that one update corrects"
+    hidden: int = Field(
+        default=15, ge=1, le=1024, description="Hidden units of each action's network"
     )
-    gamma: float = Field(0.99, ge=0, le=1, description="Discount for each decision")
-    lam: float | None = Field(None, ge=0, le=1, description="Trace decay λ")
-    epsilon: float | None = Field(None, ge=0, le=1, description="Chance of a uniform choice")
-    temperature: float = Field(0.0, ge=0, description="Boltzmann temperature; 0 is greedy")
-    relative_temperature: bool = Field(False, description="Multiply it by the best value's size")
-    initial_value: float = Field(0.0, description="Every value's start; high ones explore")
-    reward_scale: float = Field(1.0, gt=0, description="Multiplies rewards before learning")
+    rule: Literal["q", "sarsa"] = Field(
+        default="q", description="Back up the best or the chosen action"
+    )
+    k: float = Field(default=1.0, ge=0.001, le=1, description="Below 1 gives Advantage learning")
+    step_size: float | None = Field(
+        default=None, gt=0, le=1, description="The share of an error that one update corrects"
+    )
+    gamma: float = Field(default=0.99, ge=0, le=1, description="Discount for each decision")
+    lam: float | None = Field(default=None, ge=0, le=1, description="Trace decay λ")
+    epsilon: float | None = Field(
+        default=None, ge=0, le=1, description="Chance of a uniform choice"
+    )
+    temperature: float = Field(default=0.0, ge=0, description="Boltzmann temperature; 0 is greedy")
+    relative_temperature: bool = Field(
+        default=False, description="Multiply it by the best value's size"
+    )
+    initial_value: float = Field(default=0.0, description="Every value's start; high ones explore")
+    reward_scale: float = Field(default=1.0, gt=0, description="Multiplies rewards before learning")
 
     def completed(self, approximator: str) -> "LearnerSettings":
         """These settings with each one left open chosen to suit the approximator."""

@@ -1,4 +1,4 @@
-"""Prioritized sweeping (Moore and Atkeson, 1993) with van Seijen and Sutton's small backups (2013)."""
+"""Prioritized sweeping (Moore and Atkeson, 1993) with small backups (van Seijen, 2013)."""
 
 import math
 

@@ -8,9 +8,17 @@ from habitus.learning.settings import LearnerSettings
 class SkillSettings(LearnerSettings):
     """A learner's settings, for the subpolicies, and how they end, cluster and are rewarded."""
 
-    count: int = Field(8, ge=1, le=256, description="Number of subpolicies")
-    timeout: int = Field(20, ge=1, le=10**9, description="Steps after which a subpolicy fails")
-    mismatch_reward: float = Field(-0.3, description="κr: the behaviour was another skill's")
-    timeout_reward: float = Field(0.0, description="κf: no new abstract state was reached")
-    cluster_rate: float = Field(0.05, gt=0, le=1, description="How far a winning centre moves")
-    cluster_spread: float = Field(0.1, ge=0, description="Standard deviation of the first centres")
+    count: int = Field(default=8, ge=1, le=256, description="Number of subpolicies")
+    timeout: int = Field(
+        default=20, ge=1, le=10**9, description="Steps after which a subpolicy fails"
+    )
+    mismatch_reward: float = Field(
+        default=-0.3, description="κr: the behaviour was another skill's"
+    )
+    timeout_reward: float = Field(default=0.0, description="κf: no new abstract state was reached")
+    cluster_rate: float = Field(
+        default=0.05, gt=0, le=1, description="How far a winning centre moves"
+    )
+    cluster_spread: float = Field(
+        default=0.1, ge=0, description="Standard deviation of the first centres"
+    )

@@ -1,6 +1,6 @@
 """Carrying objects to drop zones: the rules of both the Maze and the Cleaner."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from gymnasium import spaces
@@ -25,7 +25,7 @@ class Delivery(Grid):
     The first `lying` entries of `objects` are the cells that hold one, and `holds` is the reverse.
     """
 
-    saved = (*Grid.saved, "objects", "lying", "cargo", "delivered")
+    saved: ClassVar[tuple[str, ...]] = (*Grid.saved, "objects", "lying", "cargo", "delivered")
 
     def __init__(
         self, floor: Floor, scattered: int, capacity: int, drop_anywhere: bool, max_steps: int

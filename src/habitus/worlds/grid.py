@@ -1,6 +1,6 @@
 """What the grid worlds share: an agent on a floor, a time limit, and the common senses."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from gymnasium import spaces
@@ -29,7 +29,7 @@ def nearby_fields() -> list[Any]:
 class Grid(Part):
     """The compiled side of a world. Subclasses add `reset`, `step`, `observe` and `score`."""
 
-    saved: tuple[str, ...] = ("cell", "start", "steps")  # type: ignore[misc]
+    saved: ClassVar[tuple[str, ...]] = ("cell", "start", "steps")
 
     def __init__(self, floor: Floor, targets: Array, starts: Array, max_steps: int) -> None:
         self.floor, self.targets, self.max_steps = floor, targets, max_steps
