@@ -8,6 +8,12 @@ __version__ = "0.1.0"
 
 # Each name is imported on first use, so `habitus --help` does not wait for Numba.
 _HOMES = {
+    "Callback": "agents.callbacks",
+    "Checkpoint": "agents.callbacks",
+    "EarlyStop": "agents.callbacks",
+    "Evaluate": "agents.callbacks",
+    "TensorBoard": "agents.callbacks",
+    "compare": "experiments.compare",
     "Evaluation": "agents.evaluation",
     "Flat": "agents.flat",
     "FlatSweeping": "agents.flat",

@@ -1,25 +1,28 @@
 """The verbs that every agent shares: `learn`, `predict` and `save`."""
 
-import operator
 import time
-from collections.abc import Callable, Mapping
-from typing import Annotated, Any, ClassVar, Self
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
 
 import numpy as np
 from pydantic import BeforeValidator, Field
 
 from habitus.agents import prediction, saving
 from habitus.agents.drivers import Life, PythonDriver, Watcher
-from habitus.agents.environments import Env, make_env, preset_for
+from habitus.agents.environments import Env, make_env, preset_for, twin_maker
 from habitus.agents.progress import progress_bar as show_progress
 from habitus.agents.wiring import Wiring
-from habitus.core.errors import InputError
+from habitus.core.errors import InputError, whole_number
 from habitus.core.files import FilePath, Saved, write_saved
 from habitus.core.interrupts import deferred_interrupt
 from habitus.core.random import Random
 from habitus.core.settings import Settings
 from habitus.features.senses import Function
 from habitus.worlds.world import World
+
+if TYPE_CHECKING:
+    from habitus.agents.callbacks import Callback
 
 # Steps run in chunks of about this long: tables grow, and Ctrl-C is heard, between them.
 _CHUNK_SECONDS, _LARGEST_CHUNK = 0.05, 2**14
@@ -47,6 +50,8 @@ class Agent:
     Settings: ClassVar[Any]
     views: ClassVar[tuple[str, ...]]
     """The settings that may be functions of the observation."""
+    tunable: ClassVar[dict[str, Any]] = {}
+    """What `habitus tune` searches: for each setting, a (low, high) range or a list."""
 
     def __init__(self, env: str | Env, *, seed: int = 0, **settings: Any) -> None:
         """`env` is an environment or its id. The other keywords are settings."""
@@ -58,7 +63,7 @@ class Agent:
         preset = self.adapt_preset(preset_for(made, self.name), {*settings, *functions})
         parsed = self.Settings.parse(preset, settings, dict.fromkeys(functions))
         self.assemble(made, Wiring.of(made, functions, seed), parsed, functions, seed)
-        self.env_id = env if isinstance(env, str) else None
+        self.make_twin = twin_maker(env, made)
 
     def adapt_preset(self, preset: dict[str, Any], overridden: set[str]) -> dict[str, Any]:
         """Drop the parts of a world's preset that make no sense beside the user's own settings."""
@@ -75,7 +80,7 @@ class Agent:
         functions: Mapping[str, Function],
         seed: int,
     ) -> None:
-        self.env, self.env_id, self.wiring, self.seed = env, None, wiring, seed
+        self.env, self.wiring, self.seed = env, wiring, seed
         self.settings, self.functions = settings, dict(functions)
         self.machine = self.build(wiring, Random(seed))
         self.reader = wiring.connect(functions)
@@ -83,6 +88,8 @@ class Agent:
         self.acting_random = Random(seed, stream=2)
         self.watchers: list[Watcher] = []
         """Functions called with each training `Transition`. Any selects the Python driver."""
+        self.seconds = 0.0
+        """Time spent learning since the agent was built or loaded, compilation aside."""
         self.env_is_seeded = False
         self._driver: PythonDriver | None = None
         self._growers = [part.reserve for _, part in self.life.parts() if part.grows()]
@@ -99,44 +106,67 @@ class Agent:
         learners = [part for _, part in self.machine.parts() if hasattr(part, "values")]
         return sum(learner.values.size() for learner in learners)
 
+    @cached_property
+    def twin(self) -> Env | None:
+        """A second environment, to evaluate in. If none can be made, it is the agent's own."""
+        return self.make_twin() if self.make_twin else self.env
+
+    def running_skill(self, state: np.ndarray) -> int | None:
+        """The skill that is acting, given the state that `predict` returned."""
+        return None
+
     def runs_compiled(self, env: Env | None) -> bool:
         return isinstance(env, World) and env.is_unchanged() and not self.functions
 
-    def learn(self, steps: int, progress_bar: bool = False) -> Self:
-        """Take exactly `steps` more steps. Ctrl-C stops between two, with nothing lost."""
+    def learn(
+        self, steps: int, progress_bar: bool = False, callbacks: Sequence["Callback"] = ()
+    ) -> Self:
+        """Take exactly `steps` more steps, unless a callback stops it. Ctrl-C loses nothing."""
         goal = self.steps + whole_number("steps", steps)
         if self.env is None:
             raise InputError("This agent has no environment. Load it with env=... to train it.")
-        with show_progress(self, goal, progress_bar) as report, deferred_interrupt() as stop:
-            while (left := goal - self.steps) and not stop:
-                began, chunk = time.perf_counter(), min(left, self._chunk)
-                self._run(self.env, chunk, stop)
-                if time.perf_counter() - began > _CHUNK_SECONDS:
-                    self._chunk = max(chunk // 2, 1)
-                elif chunk == self._chunk:
-                    self._chunk = min(2 * chunk, _LARGEST_CHUNK)
-                self.review()
-                report()
+        with show_progress(self, goal, progress_bar) as report:
+            while self.steps < goal:
+                due = [callback.due_after(self.steps) for callback in callbacks]
+                self._learn_until(int(min([goal, *due])), report)
+                called = [c for c, at in zip(callbacks, due, strict=True) if at == self.steps]
+                if any([callback(self) for callback in called]):  # noqa: C419 - call them all
+                    break
         return self
 
     def review(self) -> None:
         """A chance, between chunks of steps, to warn of trouble."""
 
-    def _run(self, env: Any, steps: int, stop: list[int]) -> None:
-        for reserve in self._growers:
+    def _learn_until(self, goal: int, report: Callable[[], None]) -> None:
+        self._run(0, [])  # Compiles, while Ctrl-C can still stop that.
+        with deferred_interrupt() as stop:
+            while (left := goal - self.steps) and not stop:
+                began, chunk = time.perf_counter(), min(left, self._chunk)
+                self._run(chunk, stop)
+                self.seconds += (took := time.perf_counter() - began)
+                if took > _CHUNK_SECONDS:
+                    self._chunk = max(chunk // 2, 1)
+                elif chunk == self._chunk:
+                    self._chunk = min(2 * chunk, _LARGEST_CHUNK)
+                self.review()
+                report()
+
+    def _run(self, steps: int, stop: list[int]) -> None:
+        env: Any = self.env
+        for reserve in self._growers if steps else ():
             reserve(2 * steps)  # A step may also start an episode.
-        # Adding the steps keeps a loaded agent from meeting its first episodes again.
-        seed = None if self.env_is_seeded else self.seed + self.steps
-        self.env_is_seeded = True
+        seed = None
+        if steps and not self.env_is_seeded:
+            # Adding the steps keeps a loaded agent from meeting its first episodes again.
+            seed, self.env_is_seeded = self.seed + self.steps, True
         if self.runs_compiled(env) and not self.watchers:
             if seed is not None:
                 env.reseed(seed)
             self.wiring.mask[:] = True
             self.life.run_compiled(env.core, self.wiring.width, steps)
         else:
-            self._driver = self._driver or PythonDriver(
-                env, self.life, self.reader, self.wiring.actions
-            )
+            if self._driver is None:
+                self._driver = PythonDriver(env, self.life, self.reader, self.wiring.actions)
             self._driver.run(steps, seed, self.watchers, stop)
 
     def predict(
@@ -169,16 +199,3 @@ class Agent:
 
     def __repr__(self) -> str:
         return f"<{self.name} agent after {self.steps:,} steps>"
-
-
-def whole_number(name: str, value: Any, least: int = 0) -> int:
-    """`value` as an int. `1e6` is welcome."""
-    try:
-        number = (
-            int(value) if isinstance(value, float) and value.is_integer() else operator.index(value)
-        )
-    except TypeError:
-        number = least - 1
-    if not least <= number < 2**62:
-        raise InputError(f"{name} must be a whole number, {least} or more, not {value!r}.")
-    return number

@@ -35,13 +35,14 @@ Watcher = Callable[[Transition], object]
 class Life(Part):
     """An agent's state machine and its place in training. Both drivers go through it."""
 
-    saved = ("action", "steps", "episodes", "age", "gathered", "recent_return")
+    saved = ("action", "steps", "episodes", "age", "gathered", "recent_return", "recent_length")
 
     def __init__(self, machine: Any, senses: Senses, episode_limit: int | None) -> None:
         self.machine, self.senses = machine, senses
         self.episode_limit = episode_limit or 2**62
         self.action, self.steps, self.episodes = BETWEEN_EPISODES, 0, 0
-        self.age, self.gathered, self.recent_return = 0, 0.0, 0.0
+        self.age, self.gathered = 0, 0.0
+        self.recent_return, self.recent_length = 0.0, 0.0
 
     def restored(self) -> None:
         require_within("the next action", self.action, BETWEEN_EPISODES, len(self.senses.mask))
@@ -63,7 +64,8 @@ class Life(Part):
         self.action = self.machine.step(self.senses.reading, reward, terminated, truncated)
         if terminated or truncated:
             self.episodes += 1
-            self.recent_return += (self.gathered - self.recent_return) / min(self.episodes, 20)
+            self.recent_return += (self.gathered - self.recent_return) / min(self.episodes, 50)
+            self.recent_length += (self.age - self.recent_length) / min(self.episodes, 50)
         return self.action
 
     @kernel

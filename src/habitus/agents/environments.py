@@ -1,5 +1,7 @@
 """From what the user calls an environment to a Gymnasium one that an agent can work with."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import gymnasium
@@ -29,6 +31,13 @@ def make_env(env: str | Env, **arguments: Any) -> Env:
         ) from None
     except (gymnasium.error.Error, ImportError, TypeError) as error:
         raise InputError(f"Cannot make {env!r}: {error}") from error
+
+
+def twin_maker(given: str | Env | None, made: Env | None) -> Callable[[], Env] | None:
+    """How to make another environment like `made`. An object of the user's may be a real robot."""
+    if isinstance(made, World) and made.is_unchanged():
+        return partial(type(made), **made.arguments())
+    return partial(make_env, given) if isinstance(given, str) else None
 
 
 def actions_of(env: Env) -> range:

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from habitus.agents.agent import Agent, whole_number
+from habitus.agents.agent import Agent
 from habitus.agents.drivers import BETWEEN_EPISODES, checked_reward
 from habitus.agents.environments import Env, make_env
-from habitus.core.errors import InputError
+from habitus.core.errors import InputError, whole_number
 from habitus.core.jit import kernel
 from habitus.core.part import Array
 from habitus.core.random import Random
@@ -84,12 +84,9 @@ def evaluate(
 def evaluation_env(agent: Agent, env: str | Env | None) -> Env:
     """An environment like the one asked for that is not in the middle of a training episode."""
     own = agent.env
-    if env is None and own is None:
+    made = agent.twin if env is None or env is own else make_env(env)
+    if made is None:
         raise InputError("This agent has no environment. Pass one to evaluate it on.")
-    if env is None or env is own:
-        env = own.twin if isinstance(own, World) and own.is_unchanged() else agent.env_id or own
-    assert env is not None
-    made = make_env(env)
     agent.wiring.check(made)
     if own is not None and made.unwrapped is own.unwrapped:
         # There is only the one, so its episode is lost, and its seed must not come round again.

@@ -23,6 +23,15 @@ class Flat(Agent):
     name, views = "flat", ("features",)
     Settings: ClassVar[Any] = FlatSettings
 
+    tunable: ClassVar[dict[str, Any]] = {
+        "step_size": (0.003, 1.0),
+        "lam": (0.0, 0.95),
+        "epsilon": (0.002, 0.3),
+        "k": (0.1, 1.0),
+        "gamma": [0.9, 0.95, 0.98, 0.99, 0.997],
+        "initial_value": [0.0, 0.1, 1.0],
+    }
+
     def build(self, wiring: Wiring, random: Random) -> Any:
         view = wiring.view("features", self.settings.features)
         return Control(make_learner(wiring.columns, view, wiring.mask, self.settings, random))
@@ -39,6 +48,10 @@ class FlatSweeping(Flat):
     """A table kept up to date by prioritized sweeping over a learned model."""
 
     name, Settings = "flat-sweeping", FlatSweepingSettings
+    tunable: ClassVar[dict[str, Any]] = {
+        "sweeps": (1, 100),
+        **{name: Flat.tunable[name] for name in ("epsilon", "gamma", "initial_value")},
+    }
 
     def build(self, wiring: Wiring, random: Random) -> Any:
         settings, view = self.settings, wiring.view("features", self.settings.features)

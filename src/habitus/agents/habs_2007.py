@@ -1,7 +1,7 @@
 """HABS as published: Hierarchical Assignment of Behaviours by Self-organizing."""
 
 import warnings
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -16,7 +16,7 @@ from habitus.learning.control import Control
 from habitus.learning.settings import LearnerSettings
 from habitus.skills.abstraction import Abstraction
 from habitus.skills.clusters import Clusters
-from habitus.skills.layer import SkillLayer
+from habitus.skills.layer import SKILL, SkillLayer
 from habitus.skills.record import TIMED_OUT
 from habitus.skills.settings import SkillSettings
 
@@ -51,7 +51,9 @@ class Habs2007Settings(HierarchySettings):
         relative_temperature=True,
         initial_value=0.3,
     )
-    skills: SkillSettings = SkillSettings(gamma=0.95, k=0.2, lam=0, epsilon=0, temperature=0.1)
+    skills: SkillSettings = SkillSettings(
+        gamma=0.95, step_size=0.05, k=0.2, lam=0, epsilon=0, temperature=0.1
+    )
 
 
 class Habs2007(Agent):
@@ -60,7 +62,25 @@ class Habs2007(Agent):
     name = "habs-2007"
     views = ("abstraction", "behaviour", "high_level", "skill_features")
     Settings = Habs2007Settings
+    tunable: ClassVar[dict[str, Any]] = {
+        "skills.count": (4, 16),
+        "skills.timeout": (5, 80),
+        "skills.step_size": (0.005, 0.5),
+        "skills.mismatch_reward": (-0.5, 0.0),
+        "skills.temperature": (0.02, 0.3),
+        "high.step_size": (0.01, 1.0),
+        "high.temperature": (0.01, 0.3),
+        "high.initial_value": (0.0, 1.0),
+    }
     _reviewed = False
+
+    @property
+    def layer(self) -> SkillLayer:
+        """The layer of skills that choose the task's actions."""
+        return self.machine
+
+    def running_skill(self, state: Array) -> int | None:
+        return int(state[SKILL])
 
     def adapt_preset(self, preset: dict[str, Any], overridden: set[str]) -> dict[str, Any]:
         dropped = ("behaviour", "high_level") if "abstraction" in overridden else ()
@@ -105,7 +125,7 @@ class Habs2007(Agent):
         return Abstraction(state, measure, tracked, wiring.derive("moved", len(tracked)))
 
     def review(self) -> None:
-        record = self.machine.record
+        record = self.layer.record
         if self._reviewed or record.count < _FIRST_REVIEW:
             return
         self._reviewed = True

@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from rich.progress import Progress
 
 
-def bars() -> "Progress":
+def bars(shown: bool = True) -> "Progress":
     """A display whose tasks take a `note`."""
     from rich import progress
     from rich.console import Console
@@ -20,6 +20,7 @@ def bars() -> "Progress":
         progress.TimeRemainingColumn(elapsed_when_finished=True),
         progress.TextColumn("{task.fields[note]}", markup=False),
         console=Console(stderr=True),
+        disable=not shown,
     )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from habitus.agents.drivers import BETWEEN_EPISODES
-from habitus.agents.environments import Env, make_env
+from habitus.agents.environments import Env, make_env, twin_maker
 from habitus.agents.wiring import Wiring
 from habitus.core.errors import InputError
 from habitus.core.files import Saved
@@ -55,7 +55,7 @@ def revive(
     if made is not None:
         wiring.check(made)
     agent.assemble(made, wiring, settings, functions, seed)
-    agent.env_id = env if isinstance(env, str) else None
+    agent.make_twin = twin_maker(env, made)
 
     own = {key: array for key, array in saved.arrays.items() if not key.startswith(_WORLD)}
     restore(agent.life, own)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar, overload
 
 import numba
-from numba.core import compiler, lowering, typed_passes
+from numba.core import compiler, event, lowering, typed_passes
 from numba.core.compiler_machinery import register_pass
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -99,3 +99,18 @@ def _enable_caching(compiled: Any) -> None:
         theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(cache_folder())
         compiled.enable_caching()
         numba.config.CACHE_DIR = theirs
+
+
+def on_first_compile(announce: Callable[[], object]) -> None:
+    """Call `announce` once, if anything has to be compiled because the cache lacks it."""
+    waiting = [announce]
+
+    class Listener(event.Listener):
+        def on_start(self, _: Any) -> None:
+            if waiting:
+                waiting.pop()()
+
+        def on_end(self, _: Any) -> None:
+            pass
+
+    event.register("numba:compile", Listener())

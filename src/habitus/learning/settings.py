@@ -32,7 +32,7 @@ class LearnerSettings(Settings):
         default=False, description="Multiply it by the best value's size"
     )
     initial_value: float = Field(default=0.0, description="Every value's start; high ones explore")
-    reward_scale: float = Field(default=1.0, gt=0, description="Multiplies rewards before learning")
+    reward_scale: float = Field(default=1.0, ge=0, description="Multiplies rewards before learning")
 
     def completed(self, approximator: str) -> "LearnerSettings":
         """These settings with each one left open chosen to suit the approximator."""

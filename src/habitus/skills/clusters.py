@@ -16,7 +16,7 @@ class Clusters(Part):
     def __init__(
         self, skills: int, size: int, rate: float, spread: float, rng: np.random.Generator
     ) -> None:
-        self.rate = rate
+        self.rate, self.used = rate, skills
         self.centres = rng.normal(0, spread, (skills, size))
 
     @kernel
@@ -30,7 +30,7 @@ class Clusters(Part):
     @kernel
     def nearest(self, behaviour: Array) -> int:
         winner, least = 0, math.inf
-        for skill in range(len(self.centres)):
+        for skill in range(self.used):
             distance = self.distance(skill, behaviour)
             if distance < least:
                 winner, least = skill, distance

@@ -11,7 +11,7 @@ DIRECTIONS = {"north": (-1, 0), "east": (0, 1), "south": (1, 0), "west": (0, -1)
 
 
 class Floor(Part):
-    """Areas are square tiles split into connected parts. Each drop zone is an area of its own."""
+    """Areas are square tiles split into connected parts. A drop zone or goal is an area too."""
 
     def __init__(self, marks: Array, tile: int) -> None:
         self.text = marks.tolist()
@@ -67,7 +67,7 @@ def _areas(marks: Array, tile: int) -> Array:
     # A gap between tiles stops the labels from crossing their borders.
     rows, columns = (np.arange(side) + np.arange(side) // tile for side in marks.shape)
     spaced = np.zeros((rows[-1] + 1, columns[-1] + 1), bool)
-    spaced[np.ix_(rows, columns)] = (marks != "#") & (marks != "D")
+    spaced[np.ix_(rows, columns)] = ~np.isin(marks, list("#DG"))
     parts, count = ndimage.label(spaced)
-    zones, _ = ndimage.label(marks == "D")
+    zones, _ = ndimage.label(np.isin(marks, list("DG")))
     return np.where(zones > 0, count + zones, parts[np.ix_(rows, columns)]) - 1

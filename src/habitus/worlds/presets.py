@@ -69,9 +69,15 @@ CLEANER: Preset = {
 }
 
 FOUR_ROOMS: Preset = {
-    "flat": {"features": ["position"], "gamma": 0.9},
-    "flat-sweeping": {"features": ["position"], "gamma": 0.9},
-    "habs-2007": {"abstraction": ["area"], "behaviour": ["centre"], "skill_features": ["position"]},
+    "flat": {"features": ["position"], "gamma": 0.9, "step_size": 0.05, "lam": 0.0, "epsilon": 0.2},
+    "flat-sweeping": {"features": ["position"], "gamma": 0.9, "epsilon": 0.1},
+    "habs-2007": {
+        "abstraction": ["area"],
+        "behaviour": ["centre"],
+        "skill_features": ["position"],
+        "high": {"step_size": 0.05},
+        "skills": {"count": 4, "step_size": 0.03, "temperature": 0.05},
+    },
 }
 
 for _preset in (MAZE, CLEANER, FOUR_ROOMS):

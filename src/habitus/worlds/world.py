@@ -1,6 +1,5 @@
 """The Gymnasium face of a compiled world."""
 
-from functools import cached_property
 from typing import Any, ClassVar
 
 import gymnasium
@@ -26,13 +25,20 @@ class World(gymnasium.Env[dict[str, Any], int]):
 
     metadata = {"render_modes": ["rgb_array"], "render_fps": 12}  # noqa: RUF012
 
+    change_names: ClassVar[dict[str, tuple[str, str]]] = {
+        "centre[0]": ("north", "south"),
+        "centre[1]": ("west", "east"),
+        "cargo": ("drop", "pickup"),
+    }
+    """What reports call a fall and a rise of these columns."""
+
     name: ClassVar[str]
     marks: ClassVar[str]
     action_names: ClassVar[tuple[str, ...]]
     Options: ClassVar[type[WorldOptions]]
     presets: ClassVar[dict[str, dict[str, Any]]]
     """Each agent's settings for this world. The user's own are laid over them."""
-    steps: ClassVar[int]
+    usual_steps: ClassVar[int]
     """How long the command line trains by default."""
 
     def __init__(
@@ -66,11 +72,6 @@ class World(gymnasium.Env[dict[str, Any], int]):
     def is_unchanged(self) -> bool:
         """Whether `core` says it all. A user's subclass may have changed `step` in Python."""
         return type(self).__module__.startswith("habitus.")
-
-    @cached_property
-    def twin(self) -> "World":
-        """A second world like this one, for evaluating without disturbing training."""
-        return type(self)(**self.arguments())
 
     def reseed(self, seed: int) -> None:
         self.core.random.seed(seed, stream=1)

@@ -1,0 +1,110 @@
+"""Things to do at intervals while an agent learns: `agent.learn(steps, callbacks=[...])`."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from habitus.agents.agent import Agent
+from habitus.agents.environments import Env
+from habitus.agents.evaluation import Evaluation, evaluate
+from habitus.core.errors import missing_extra, whole_number
+from habitus.core.files import FilePath
+
+
+class Callback:
+    """Called whenever the agent's step count is a multiple of `every`, or is one of a list."""
+
+    def __init__(self, every: int | Sequence[int]) -> None:
+        self.marks = sorted(every) if isinstance(every, Sequence) else None
+        self.every = 0 if self.marks is not None else whole_number("every", every, 1)
+
+    def due_after(self, steps: int) -> float:
+        if self.marks is None:
+            return (steps // self.every + 1) * self.every
+        return next((mark for mark in self.marks if mark > steps), float("inf"))
+
+    def __call__(self, agent: Agent) -> bool | None:
+        """Return True to end this call of `learn`."""
+        raise NotImplementedError
+
+
+class Point(NamedTuple):
+    """A point of a learning curve. `seconds` counts training alone."""
+
+    steps: int
+    seconds: float
+    score: float
+
+
+class Evaluate(Callback):
+    """Builds a learning `curve`, on the same episodes each time."""
+
+    def __init__(
+        self,
+        every: int | Sequence[int],
+        env: str | Env | None = None,
+        episodes: int = 20,
+        seed: int = 0,
+        max_steps: int | None = None,
+    ) -> None:
+        super().__init__(every)
+        self.env, self.episodes, self.seed, self.max_steps = env, episodes, seed, max_steps
+        self.curve: list[Point] = []
+        self.latest: Evaluation | None = None
+
+    def __call__(self, agent: Agent) -> None:
+        self.latest = evaluate(agent, self.env, self.episodes, self.seed, max_steps=self.max_steps)
+        self.curve.append(Point(agent.steps, agent.seconds, self.latest.score))
+
+
+class Checkpoint(Callback):
+    """Saves the agent. The file is always a whole one, whenever the process dies."""
+
+    def __init__(self, every: int | Sequence[int], path: FilePath) -> None:
+        super().__init__(every)
+        self.path = path
+
+    def __call__(self, agent: Agent) -> None:
+        agent.save(self.path)
+
+
+class EarlyStop(Callback):
+    """Stops at `score`, or after `patience` evaluations with no new best. List it after them."""
+
+    def __init__(
+        self, evaluations: Evaluate, score: float | None = None, patience: int | None = None
+    ) -> None:
+        super().__init__(evaluations.marks or evaluations.every)
+        self.curve, self.score, self.patience = evaluations.curve, score, patience
+
+    def __call__(self, agent: Agent) -> bool:
+        scores = [point.score for point in self.curve]
+        if not scores:
+            return False
+        since_best = len(scores) - 1 - scores.index(max(scores))
+        reached = self.score is not None and scores[-1] >= self.score
+        return reached or (self.patience is not None and since_best >= self.patience)
+
+
+class TensorBoard(Callback):
+    """Logs each evaluation, under Stable-Baselines3's tags. List it after the evaluations."""
+
+    def __init__(self, evaluations: Evaluate, folder: FilePath) -> None:
+        super().__init__(evaluations.marks or evaluations.every)
+        try:
+            from tensorboardX import SummaryWriter
+        except ImportError:
+            raise missing_extra("tensorboard") from None
+        self.evaluations, self.open = evaluations, lambda: SummaryWriter(str(folder))
+
+    def __call__(self, agent: Agent) -> None:
+        scalars = {"time/fps": agent.steps / agent.seconds} if agent.seconds else {}
+        if agent.life.episodes:
+            scalars["rollout/ep_rew_mean"] = agent.life.recent_return
+            scalars["rollout/ep_len_mean"] = agent.life.recent_length
+        if latest := self.evaluations.latest:
+            scalars["eval/mean_reward"] = latest.returns.mean()
+            scalars["eval/mean_ep_length"] = latest.lengths.mean()
+            scalars["eval/score"] = latest.score
+        with self.open() as writer:
+            for tag, value in scalars.items():
+                writer.add_scalar(tag, value, agent.steps)

@@ -1,0 +1,47 @@
+from typing import Annotated
+
+from typer import Option
+
+from habitus.cli import options as o
+from habitus.cli.output import print_table
+from habitus.core.errors import HabitusError
+
+
+def compare(
+    env: o.Env,
+    agents: Annotated[str, Option(help="Agents, separated by commas.")] = "habs,flat",
+    seeds: Annotated[int, Option(min=1, max=10_000, help="Runs of each agent.")] = 5,
+    steps: o.Steps = None,
+    abstraction: o.Abstraction = None,
+    out: o.Out = None,
+    config: o.Config = None,
+    settings: o.Set = None,
+    map_file: o.Map = None,
+    env_settings: o.EnvSet = None,
+    episodes: o.Episodes = 20,
+    resume: o.Resume = False,
+    jobs: o.Jobs = None,
+    cluster: o.Cluster = None,
+) -> None:
+    """Train several agents with several seeds, in parallel, and write a report."""
+    o.get_ready()
+    from habitus.experiments.compare import compare
+    from habitus.experiments.summary import scores_table
+    from habitus.experiments.workers import Workers
+
+    result = compare(
+        env,
+        [name.strip() for name in agents.split(",")],
+        seeds,
+        steps,
+        out,
+        settings=o.read_settings(config, settings, abstraction),
+        env_arguments=o.env_arguments(map_file, env_settings),
+        episodes=episodes,
+        resume=resume,
+        workers=Workers(jobs, cluster),
+    )
+    print_table(scores_table(result.runs))
+    print(result.report)
+    if result.failures:
+        raise HabitusError("\n".join([*result.failures, "The other runs are in the report."]))

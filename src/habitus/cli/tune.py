@@ -1,0 +1,43 @@
+from typing import Annotated
+
+from typer import Option
+
+from habitus.cli import options as o
+
+
+def tune(
+    env: o.Env,
+    agent: o.AgentName = "habs",
+    trials: Annotated[int, Option(min=1, help="Candidates to try, earlier ones included.")] = 40,
+    seeds: Annotated[int, Option(min=1, max=1000, help="Runs of each candidate.")] = 2,
+    steps: o.Steps = None,
+    abstraction: o.Abstraction = None,
+    out: o.Out = None,
+    config: o.Config = None,
+    settings: o.Set = None,
+    map_file: o.Map = None,
+    env_settings: o.EnvSet = None,
+    episodes: o.Episodes = 10,
+    resume: o.Resume = False,
+    jobs: o.Jobs = None,
+    cluster: o.Cluster = None,
+) -> None:
+    """Search an agent's settings, and write the best as a file for --config."""
+    o.get_ready()
+    from habitus.experiments.folder import open_folder
+    from habitus.experiments.plan import describe, plan_trials
+    from habitus.experiments.trial import rehearse
+    from habitus.experiments.tune import TUNING_SEEDS, tune
+    from habitus.experiments.workers import Workers
+
+    given, arguments = (
+        o.read_settings(config, settings, abstraction),
+        o.env_arguments(map_file, env_settings),
+    )
+    runs = plan_trials(
+        env, [agent], range(TUNING_SEEDS, TUNING_SEEDS + seeds), steps, given, arguments, episodes
+    )
+    rehearse(runs)
+    with Workers(jobs, cluster) as workers:
+        best, score = tune(open_folder(out, describe(runs), resume), runs, trials, workers)
+    print(f"{best.read_text()}\nThe mean of its learning curves is {score:.4g}.\n{best}")

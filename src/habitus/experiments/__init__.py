@@ -1,0 +1,1 @@
+"""Comparing, tuning and reproducing: many runs, their statistics and their folders."""

@@ -1,0 +1,62 @@
+"""What an experiment is given, and what it returns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import NamedTuple
+
+from habitus.experiments.summary import by_agent
+from habitus.experiments.trial import Run, Trial, rehearse, run_trial
+from habitus.experiments.workers import Workers
+from habitus.reports.page import Section, Table
+
+# Presets and defaults were tuned on the seeds below this one.
+FIRST_SEED = 100
+
+
+@dataclass(frozen=True)
+class Bench:
+    seed_count: int = 10
+    scale: float = 1.0
+    """Multiplies the length of every run. Below 1 it gives a quick rehearsal."""
+    workers: Workers = field(default_factory=Workers)
+
+    @property
+    def seeds(self) -> range:
+        return range(FIRST_SEED, FIRST_SEED + self.seed_count)
+
+    def scaled(self, steps: int) -> int:
+        return max(round(steps * self.scale), 1)
+
+    def run(self, *templates: Trial, keep: bool = False) -> dict[str, list[Run]]:
+        """Run each template with every seed. `keep` keeps the trained agents."""
+        trials = [
+            replace(
+                template,
+                seed=seed,
+                marks=tuple(sorted({m and self.scaled(m) for m in template.marks})),
+            )
+            for template in templates
+            for seed in self.seeds
+        ]
+        rehearse(trials)
+        title = ", ".join(template.name for template in templates)
+        return by_agent(self.workers.gather(partial(run_trial, keep=keep), trials, title))
+
+
+class Claim(NamedTuple):
+    statement: str
+    expected: str
+    """The published figure, or this project's target."""
+    measured: str
+    holds: bool
+
+
+class Findings(NamedTuple):
+    claims: list[Claim]
+    sections: list[Section]
+
+
+def claims_table(claims: Sequence[Claim]) -> Table:
+    rows = [[*claim[:3], "holds" if claim.holds else "does not hold"] for claim in claims]
+    return Table(["Claim", "Published or target", "Measured", "Verdict"], rows)

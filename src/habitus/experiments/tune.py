@@ -1,0 +1,124 @@
+"""Searching an agent's settings with Optuna."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from habitus.agents.registry import agent_class
+from habitus.core.errors import HabitusError, InputError, missing_extra
+from habitus.core.files import Saved, replacing
+from habitus.core.settings import dotted, merged
+from habitus.experiments.trial import Run, Trial, run_trial
+from habitus.experiments.workers import Failure, Workers
+
+try:
+    import optuna
+    from optuna.storages.journal import JournalFileBackend
+except ImportError:
+    raise missing_extra("tune") from None
+
+TUNING_SEEDS = 1_000_000
+"""The first seed that tuning uses, far from those of `compare`."""
+
+# Fixed, so that a study is the same however many workers run it.
+_CANDIDATES_AT_ONCE, _STAGES = 4, 4
+_State = optuna.trial.TrialState
+
+
+@dataclass
+class _Stage:
+    """One seed of one candidate, between two chances to be pruned."""
+
+    candidate: Any
+    trial: Trial
+    saved: Saved | None = None
+
+
+def tune(
+    folder: Path, trials: list[Trial], candidates: int, workers: Workers
+) -> tuple[Path, float]:
+    """Bring the folder's study to `candidates` finished ones; write and score the best config.
+
+    `trials` are one agent's seeds. The objective is the mean of their learning curves, which
+    rewards both learning early and ending well. The first candidate is the settings as they are.
+    """
+    optuna.logging.set_verbosity(optuna.logging.WARNING)
+    journal = JournalFileBackend(str(folder / "study.log"))
+    study = optuna.create_study(
+        storage=optuna.storages.JournalStorage(journal),
+        study_name="habitus",
+        direction="maximize",
+        pruner=optuna.pruners.MedianPruner(n_startup_trials=_CANDIDATES_AT_ONCE),
+        load_if_exists=True,
+    )
+    for cut_off in study.get_trials(states=[_State.RUNNING]):
+        study.tell(cut_off.number, state=_State.FAIL)
+    fixed = dotted(trials[0].settings)
+    space = {k: v for k, v in agent_class(trials[0].agent).tunable.items() if k not in fixed}
+    if not space:
+        raise InputError("Every setting that tune searches is already given. Leave some out.")
+
+    while (done := len(study.get_trials(states=[_State.COMPLETE, _State.PRUNED]))) < candidates:
+        study.sampler = optuna.samplers.TPESampler(seed=len(study.trials), constant_liar=True)
+        batch = [study.ask() for _ in range(min(_CANDIDATES_AT_ONCE, candidates - done))]
+        stages = []
+        for index, candidate in enumerate(batch):
+            chosen = _suggest(candidate, space) if done or index else {}
+            stages += [
+                _Stage(candidate, replace(t, settings=merged(t.settings, chosen))) for t in trials
+            ]
+        _race(study, stages, workers, f"candidates {done + 1} to {done + len(batch)}")
+
+    given = {
+        key: value for key, value in fixed.items() if not callable(value) and value is not None
+    }
+    lines = [f"{key} = {json.dumps(value)}" for key, value in (given | study.best_params).items()]
+    with replacing(folder / "best.toml") as scratch:
+        scratch.write_text("\n".join([f"[{trials[0].agent}]", *lines, ""]))
+    return folder / "best.toml", study.best_value
+
+
+def _suggest(candidate: Any, space: Mapping[str, Any]) -> dict[str, Any]:
+    for name, choices in space.items():
+        if isinstance(choices, list):
+            candidate.suggest_categorical(name, choices)
+        else:
+            low, high = choices
+            draw = candidate.suggest_int if isinstance(low, int) else candidate.suggest_float
+            draw(name, low, high, log=low > 0)
+    return candidate.params
+
+
+def _continue(job: tuple[Trial, Saved | None]) -> Run:
+    return run_trial(job[0], saved=job[1])
+
+
+def _race(study: Any, stages: list[_Stage], workers: Workers, title: str) -> None:
+    """Train all the candidates a stage at a time, dropping those that fall behind."""
+    scores: dict[Any, list[float]] = {stage.candidate: [] for stage in stages}
+    marks = stages[0].trial.marks
+    for rung, last in enumerate(np.linspace(0, len(marks), _STAGES + 1).astype(int)[1:]):
+        stages = [stage for stage in stages if stage.candidate in scores]
+        jobs = [
+            (replace(stage.trial, marks=marks[: max(last, 2)]), stage.saved) for stage in stages
+        ]
+        results = {id(job): result for job, result in workers.map(_continue, jobs, title)}
+        for stage, job in zip(stages, jobs, strict=True):
+            if not isinstance(run := results[id(job)], Failure):
+                stage.saved = run.saved
+                scores.get(stage.candidate, []).extend(point.score for point in run.curve)
+            elif not run.cause.startswith("DivergenceError") or not stage.candidate.params:
+                raise HabitusError(f"{stage.trial} failed: {run.cause}")
+            elif scores.pop(stage.candidate, None) is not None:
+                study.tell(stage.candidate, state=_State.PRUNED)
+        for candidate in list(scores):
+            candidate.report(value := float(np.mean(scores[candidate])), rung)
+            if rung == _STAGES - 1:
+                study.tell(candidate, value)
+            elif candidate.should_prune():
+                study.tell(candidate, state=_State.PRUNED)
+                del scores[candidate]

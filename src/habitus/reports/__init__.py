@@ -1,0 +1,1 @@
+"""Plots, animations and the self-contained HTML page that holds them."""

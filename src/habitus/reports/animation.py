@@ -1,0 +1,75 @@
+"""An episode as a GIF, coloured by the running skill."""
+
+import contextlib
+import io
+from collections.abc import Iterator
+from typing import Any
+
+import gymnasium
+import numpy as np
+from PIL import Image, ImageColor, ImageDraw, ImageOps
+
+from habitus.agents.agent import Agent
+from habitus.agents.environments import Env
+from habitus.agents.evaluation import act_out, evaluation_env
+from habitus.core.random import Random
+from habitus.reports.style import colour
+from habitus.worlds import picture
+from habitus.worlds.world import World
+
+_MAX_FRAMES, _MAX_SIDE = 250, 480
+
+
+def animate(agent: Agent, seed: int = 0) -> bytes | None:
+    """One episode's first steps, or None if the environment cannot draw itself."""
+    env = evaluation_env(agent, None)
+    world = env.unwrapped
+    if isinstance(world, World):
+        frames = list(_trail_frames(agent, env, world.core, seed))
+    elif env.spec and "rgb_array" in env.metadata.get("render_modes", ()):
+        try:
+            with contextlib.closing(gymnasium.make(env.spec, render_mode="rgb_array")) as drawn:
+                frames = list(_framed_frames(agent, drawn, seed))
+        except (gymnasium.error.DependencyNotInstalled, ImportError):
+            return None
+    else:
+        return None
+    palette = frames[-1].quantize(128, Image.Quantize.FASTOCTREE)
+    if isinstance(world, World):  # The last frame holds every colour, and one palette is faster.
+        frames = [frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames]
+    durations = [80] * (len(frames) - 1) + [1500]
+    frames[0].save(
+        gif := io.BytesIO(),
+        "GIF",
+        save_all=True,
+        append_images=frames[1:],
+        duration=durations,
+        loop=0,
+    )
+    return gif.getvalue()
+
+
+def _running_skills(agent: Agent, env: Env, seed: int) -> Iterator[int | None]:
+    greedy, random = agent.settings.greedy_evaluation, Random(seed, stream=3)
+    for moment in act_out(agent, env, seed, greedy, random, _MAX_FRAMES):
+        yield agent.running_skill(moment.memory)
+
+
+def _ink(skill: int | None) -> Any:
+    return (40, 40, 40) if skill is None else ImageColor.getrgb(colour(skill))
+
+
+def _trail_frames(agent: Agent, env: Env, grid: Any, seed: int) -> Iterator[Image.Image]:
+    trail = picture.backdrop(grid)
+    for skill in _running_skills(agent, env, seed):
+        picture.draw_disc(trail, grid, grid.cell, _ink(skill), 0.25)
+        yield Image.fromarray(picture.draw_actors(trail, grid, _ink(skill)))
+
+
+def _framed_frames(agent: Agent, env: Env, seed: int) -> Iterator[Image.Image]:
+    for skill in _running_skills(agent, env, seed):
+        frame = Image.fromarray(np.asarray(env.render(), np.uint8)).convert("RGB")
+        frame.thumbnail((_MAX_SIDE, _MAX_SIDE))
+        frame = ImageOps.expand(frame, 16, _ink(skill))
+        ImageDraw.Draw(frame).text((16, 2), "" if skill is None else f"skill {skill}", "white")
+        yield frame

@@ -1,0 +1,22 @@
+"""The sections that show one trained agent."""
+
+from habitus.agents.agent import Agent
+from habitus.agents.habs_2007 import Habs2007
+from habitus.reports.animation import animate
+from habitus.reports.page import Animation, Section
+from habitus.reports.skills import skill_sections
+
+# Each function takes an agent of that class, and the name to call it by.
+_SECTIONS = [
+    (Habs2007, skill_sections),
+]
+
+
+def portrait(agent: Agent, label: str) -> list[Section]:
+    sections = [
+        s for kind, draw in _SECTIONS if isinstance(agent, kind) for s in draw(agent, label)
+    ]
+    if gif := animate(agent):
+        caption = "The colour is the running skill's; black means that none is running."
+        sections.append(Section(f"An episode of {label}", [Animation(gif, caption)]))
+    return sections

@@ -1,0 +1,159 @@
+"""What a hierarchy's skills are: their place in behaviour space and their paths on the map."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.collections import LineCollection
+from matplotlib.figure import Figure
+
+from habitus.agents.evaluation import act_out, evaluation_env
+from habitus.core.part import Array
+from habitus.core.random import Random
+from habitus.core.snapshot import restore, snapshot
+from habitus.reports.page import Plot, Section, Table
+from habitus.reports.style import colour, panels, styled
+from habitus.skills.record import MATCHED, MISMATCHED, TIMED_OUT
+from habitus.worlds import picture
+from habitus.worlds.world import World
+
+_STARTS = 250
+# The (x, y) axes of each panel, by the number of dimensions.
+_PANELS = {1: [(0, 0)], 2: [(1, 0)], 3: [(1, 0), (1, 2)], 4: [(1, 0), (3, 2)]}
+
+
+def skill_names(agent: Any) -> list[str]:
+    """Each skill's main change, such as 'north' in a built-in world or 'abstraction[2] up'."""
+    clusters, known = (
+        agent.layer.clusters,
+        getattr(agent.env and agent.env.unwrapped, "change_names", {}),
+    )
+    names = []
+    for centre in clusters.centres[: clusters.used]:
+        column = _axis_names(agent)[main := np.abs(centre).argmax()]
+        fall, rise = known.get(column, (f"{column} down", f"{column} up"))
+        names.append(
+            "uncommitted" if np.linalg.norm(centre) < 0.5 else rise if centre[main] > 0 else fall
+        )
+    return names
+
+
+def _axis_names(agent: Any) -> list[str]:
+    return [agent.wiring.columns.name(column) for column in agent.layer.abstraction.measure]
+
+
+def skill_sections(agent: Any, label: str) -> list[Section]:
+    if not agent.layer.record.count or not agent.layer.clusters.used:
+        return []
+    caption = "The latest behaviours, coloured by the skill that ran, and the cluster centres."
+    blocks: list[Any] = [_endings(agent), Plot(_behaviour_space(agent), caption)]
+    if isinstance(agent.env, World):
+        caption = (
+            "Each skill, started from states that the agent visits. Dots mark where it arrived."
+        )
+        blocks.append(Plot(_skill_maps(agent), caption))
+    return [Section(f"Skills of {label}", blocks)]
+
+
+def _endings(agent: Any) -> Table:
+    skills, outcomes, lengths = map(agent.layer.record.latest, ("skills", "outcomes", "lengths"))
+    rows = []
+    for skill, name in enumerate(skill_names(agent)):
+        ran = skills == skill
+        shares = [
+            np.sum(ran & (outcomes == how)) / max(ran.sum(), 1)
+            for how in (MATCHED, MISMATCHED, TIMED_OUT)
+        ]
+        steps = lengths[ran].sum() / max(ran.sum(), 1)
+        rows.append([skill, name, *(f"{x:.0%}" for x in (ran.mean(), *shares)), f"{steps:.1f}"])
+    return Table(
+        ["Skill", "Does", "Chosen", "Matched", "Did another's", "Timed out", "Steps"], rows
+    )
+
+
+@styled
+def _behaviour_space(agent: Any) -> Figure:
+    record, clusters = agent.layer.record, agent.layer.clusters
+    arrived = record.latest("outcomes") != TIMED_OUT
+    points, skills = record.latest("behaviours")[arrived], record.latest("skills")[arrived]
+    centres, names = (
+        clusters.centres[: clusters.used],
+        [f"change of {n}" for n in _axis_names(agent)],
+    )
+    if centres.shape[1] > 4:
+        basis = np.linalg.svd(
+            np.vstack([points, centres, np.eye(4, centres.shape[1])]), full_matrices=False
+        )[2][:4].T
+        points, centres, names = (
+            points @ basis,
+            centres @ basis,
+            [f"component {i + 1}" for i in range(4)],
+        )
+    pairs = _PANELS[len(names)]
+    figure, axes = panels(1, len(pairs), height=4.4)
+    points = points + np.random.default_rng(0).normal(0, 0.015, points.shape)  # Repeats would hide.
+    for axis, (x, y) in zip(axes, pairs, strict=True):
+        axis.scatter(
+            points[:, x], points[:, y], s=9, c=[colour(k) for k in skills], alpha=0.35, linewidths=0
+        )
+        for skill, (centre, name) in enumerate(zip(centres, skill_names(agent), strict=True)):
+            label = f"{skill}: {name}" if axis is axes[0] else None
+            axis.plot(
+                centre[x], centre[y], "X", color=colour(skill), ms=13, mec="white", label=label
+            )
+        axis.set(xlabel=names[x], ylabel=names[y], xlim=(-1.2, 1.2), ylim=(-1.2, 1.2), aspect=1)
+        if names[y].endswith("centre[0]"):
+            axis.invert_yaxis()  # North is up.
+    figure.legend(loc="outside right center", ncols=1 + len(centres) // 17)
+    return figure
+
+
+@styled
+def _skill_maps(agent: Any) -> Figure:
+    world: Any = evaluation_env(agent, None)
+    names, starts = skill_names(agent)[:12], _visited_states(agent, world)
+    figure, axes = panels(-(-len(names) // 3), 3, height=3.3)
+    height, width = world.core.floor.numbers.shape
+    for skill, name in enumerate(names):
+        paths = [
+            path for start in starts if (path := _path(agent, world, start, skill)) is not None
+        ]
+        axes[skill].imshow(
+            picture.backdrop(world.core), extent=(-0.5, width - 0.5, height - 0.5, -0.5)
+        )
+        axes[skill].add_collection(
+            LineCollection(paths, colors=colour(skill), alpha=0.45, linewidths=1.2)
+        )
+        axes[skill].scatter(
+            *np.reshape([path[-1] for path in paths], (-1, 2)).T, s=14, color=colour(skill)
+        )
+        axes[skill].set_title(f"{skill}: {name}", color=colour(skill))
+    for axis in axes:
+        axis.set_axis_off()
+    return figure
+
+
+def _visited_states(agent: Any, world: World) -> list[dict[str, Array]]:
+    states, random = [], Random(0)
+    for seed in range(40):
+        for step, moment in enumerate(act_out(agent, world, seed, False, random, 150)):
+            if step % 5 == 0 and not moment.ended:
+                states.append({name: array.copy() for name, array in snapshot(world.core).items()})
+    return states[:: 1 + len(states) // _STARTS]
+
+
+def _path(agent: Any, world: World, start: dict[str, Array], skill: int) -> Array | None:
+    """The (x, y) positions that `skill` passes from `start`, if it reaches a new abstract state."""
+    restore(world.core, start)
+    layer, reading, random = agent.layer, agent.reader.senses.reading, Random(skill)
+    entry, positions = np.zeros_like(layer.entry), []
+    observation = world.observation()
+    for step in range(min(layer.timeout, 100) + 1):
+        agent.reader.read(observation, None, False)
+        positions.append(observation["position"][::-1])
+        if not step:
+            layer.abstraction.enter(reading, entry)
+        elif layer.abstraction.has_changed(reading, entry):
+            return np.array(positions)
+        layer.abstraction.track(reading, entry)
+        observation = world.step(layer.skills.peek(reading, skill, False, random))[0]
+    return None
