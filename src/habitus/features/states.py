@@ -77,11 +77,16 @@ class States(Part):
 class Rows(Part):
     """The features of a `Table`: a row number in each slot."""
 
-    saved = ("rows",)
+    saved = ("learned_rows",)
 
     def __init__(self, view: Array, slots: int) -> None:
         self.states = States(view)
         self.rows = np.zeros(slots, np.int64)
+
+    @property
+    def learned_rows(self) -> Array:
+        """The last slot is for acting without learning, which must leave no mark on a save."""
+        return self.rows[:-1]
 
     def restored(self) -> None:
         require_within("a remembered state", self.rows, 0, self.states.count)

@@ -31,5 +31,5 @@ class Record(Part):
         row = self.count % _KEPT
         self.skills[row], self.outcomes[row], self.lengths[row] = skill, outcome, length
         for i in range(len(behaviour)):
-            self.behaviours[row, i] = behaviour[i]
+            self.behaviours[row, i] = 0.0 if outcome == TIMED_OUT else behaviour[i]
         self.count += 1
