@@ -13,15 +13,11 @@ from habitus.core.part import Part
 from habitus.core.snapshot import restore, snapshot
 from habitus.horde import batch, cpu
 from habitus.horde.learner import Learner
-from tests.horde.textbook import QUESTIONS, experience, rows
+from tests.horde.textbook import QUESTIONS, experience, part_of, rows
 
 
 def horde_of(sparse=True, **options):
     return Horde(40, 19, QUESTIONS, sparse=sparse, **{"step_size": 0.01} | options)
-
-
-def part_of(arrays, steps):
-    return {name: values[steps] for name, values in arrays.items()}
 
 
 @pytest.mark.parametrize("sparse", [True, False])

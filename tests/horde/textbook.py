@@ -64,6 +64,10 @@ def experience(seed, steps, features, signals, sparse, questions=4):
     }
 
 
+def part_of(arrays, steps):
+    return {name: values[steps] for name, values in arrays.items()}
+
+
 def rows(arrays):
     return [dict(zip(arrays, row, strict=True)) for row in zip(*arrays.values(), strict=True)]
 

@@ -8,7 +8,7 @@ import numpy as np
 from habitus.core.errors import InputError
 from habitus.core.jit import kernel
 from habitus.core.part import Array, Part
-from habitus.horde.intake import TERMS, Intake, numbers, require_bounds, require_shape
+from habitus.horde.intake import TERMS, Intake, numbers, require_shape
 from habitus.horde.learner import Learner
 from habitus.horde.transition import Transition
 
@@ -70,28 +70,28 @@ class Batch:
         self.arrays = {name: intake.features_of(name, given[name], 2) for name in ("x", "x_next")}
         self.steps, self.rows = self.arrays["x"].shape
         for name, x in self.arrays.items():
-            require_shape(name, x.shape, (self.steps, x.shape[1]))
-            require_bounds(name, x, intake.feature_bounds)
+            require_shape(name, tuple(x.shape), (self.steps, x.shape[1]))
+            intake.require_bounds(name, x, intake.feature_bounds)
         for name, value in given.items():
             if name not in self.arrays:
                 self.arrays[name] = self._checked(name, value)
 
     def _checked(self, name: str, value: Any) -> Array:
-        values, steps = numbers(name, value), self.steps
+        values, steps = self.intake.numbers(name, value), self.steps
         questions, signals = self.intake.questions, self.intake.signals
         if name in ("signals", "outcomes"):
             values = values[:, None] if values.ndim == signals == 1 else values
             each = (steps, questions, signals) if name == "outcomes" else (steps, signals)
             require_shape(name, values.shape, (steps, signals), each)
-        elif np.ndim(value):
+        elif len(getattr(value, "shape", None) or np.shape(value)):
             require_shape(
                 name, values.shape, (steps,), (steps, questions) if name in TERMS else (steps,)
             )
         else:
             values = np.broadcast_to(values, steps)
         if name not in ("terminated", "truncated"):
-            require_bounds(name, values)
-        elif not np.isin(values, (0, 1)).all():
+            self.intake.require_bounds(name, values)
+        elif not np.isin(numbers(name, values), (0, 1)).all():
             raise InputError(f"{name} must hold only True and False.")
         return values
 

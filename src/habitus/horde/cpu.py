@@ -1,7 +1,7 @@
 """Runs a horde on the CPU: on the calling thread when a step is small, else on several."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -14,11 +14,11 @@ from habitus.core.errors import InputError
 from habitus.core.jit import kernel
 from habitus.core.part import Array
 from habitus.core.snapshot import restore, snapshot
-from habitus.horde.batch import Chunk
+from habitus.horde.batch import Batch
 from habitus.horde.intake import Intake
 from habitus.horde.learner import Learner
 from habitus.horde.question import Question
-from habitus.horde.state import bytes_needed
+from habitus.horde.state import bytes_needed, layout
 
 THREADED_WORK = 200_000
 """Weights touched in a step, above which threads repay the cost of waking them."""
@@ -49,10 +49,10 @@ class Cpu:
         rule: str,
         threads: int | None,
     ) -> None:
-        needed, available = bytes_needed(features, signals, len(questions), rule), _memory()
+        needed = bytes_needed(layout(features, signals, len(questions), rule), 1)
         lanes = min(threads or numba.config.NUMBA_NUM_THREADS, len(questions))
         try:
-            if needed > available:
+            if needed > _memory():
                 raise MemoryError
             self.learner = Learner(features, signals, questions, sparse, rule, lanes=lanes)
         except MemoryError:
@@ -75,14 +75,17 @@ class Cpu:
             self.diverged = _step_in_threads(self.learner, out)
         return out
 
-    def learn(self, chunk: Chunk, out: Array) -> None:
-        if chunk.x.shape[1] < self.threaded_rows:
-            chunk.feed(self.learner, out)
-        else:
-            for step in range(chunk.steps):
-                chunk.load(step, self.learner.transition)
-                _step_in_threads(self.learner, out[step])
-        self.diverged = self.learner.diverged
+    def learn(self, batch: Batch, out: Array) -> Iterator[None]:
+        """Yields wherever it is safe to stop."""
+        for steps, chunk in batch.chunks():
+            if batch.rows < self.threaded_rows:
+                chunk.feed(self.learner, out[steps])
+            else:
+                for step, predictions in enumerate(out[steps]):
+                    chunk.load(step, self.learner.transition)
+                    _step_in_threads(self.learner, predictions)
+            self.diverged = self.learner.diverged
+            yield
 
     def predict(self, x: Any, questions: Array) -> Array:
         x = self.intake.checked_features("x", x)

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 from dataclasses import asdict
+from functools import partial
+from importlib.util import find_spec
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, Self
 
@@ -61,9 +63,12 @@ class Horde:
         self.sparse, self.rule, self.device = bool(sparse), rule, device
         self._threads = None if threads is None else _count("threads", threads)
         design = self.features, self.signals, self.questions, self.sparse, rule
+        self._divergence = partial(_divergence, self.questions, rule)
         self._engine: Any
         if device == "cpu":
             self._engine = Cpu(*design, self._threads)
+        elif device == "cuda":
+            self._engine = _gpu_class()(*design, self._divergence)
         else:
             raise unknown("device", device, ["cpu", "cuda"])
         self._intake = self._engine.intake
@@ -117,8 +122,7 @@ class Horde:
         kept = len(self.questions) if predictions else 0
         out = np.empty((batch.steps, kept, self.signals), np.float32)
         with deferred_interrupt() as interrupted:
-            for steps, chunk in batch.chunks():
-                self._engine.learn(chunk, out[steps])
+            for _ in self._engine.learn(batch, out):
                 if interrupted or self._engine.diverged >= 0:
                     break
         self._require_converging()
@@ -243,14 +247,19 @@ class Horde:
         if self._engine.diverged >= 0:
             raise self._divergence(self._engine.diverged)
 
-    def _divergence(self, question: int) -> DivergenceError:
-        return divergence(question, self.questions[question], self.rule)
+
+def _gpu_class() -> type:
+    if not find_spec("numba_cuda"):
+        raise InputError('device="cuda" needs numba-cuda: pip install "habitus[cuda]".')
+    from habitus.horde.cuda.gpu import Gpu
+
+    return Gpu
 
 
-def divergence(number: int, question: Question, rule: str) -> DivergenceError:
+def _divergence(questions: tuple[Question, ...], rule: str, number: int) -> DivergenceError:
     advice = "" if rule == "tdrc" else ', or rule="tdrc", which is stable off-policy'
     return DivergenceError(
-        f"Question {number}, {question}, diverged. Use a smaller step_size or lam{advice}."
+        f"Question {number}, {questions[number]}, diverged. Use a smaller step_size or lam{advice}."
     )
 
 

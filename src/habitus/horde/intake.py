@@ -117,6 +117,12 @@ class Intake:
         # Whether an update with no keywords can skip `describe`.
         self.plain = not (self.any_timed or self.needs_gamma)
 
+    def numbers(self, name: str, value: Any) -> Array:
+        return numbers(name, value)
+
+    def require_bounds(self, name: str, values: Array, bounds: Bounds | None = None) -> None:
+        require_bounds(name, values, bounds)
+
     @cached_property
     def _admit(self) -> Any:
         x = np.zeros(1, _INDEX if self.sparse else _NUMBER)

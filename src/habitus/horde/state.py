@@ -11,15 +11,15 @@ from habitus.horde.rules import SCALE_RANGE, STAGGER, Clock, Terms
 RECENT, LASTING = 100, 1000
 """The windows, in steps, of the two averages of error that measure progress."""
 
+Layout = dict[str, tuple[tuple[int, ...], type]]
+
 SAVED = (
     *("base", "trace", "credit", "clocks", "errors"),
     *("helper_base", "helper_credit", "helper_overlap", "stamps"),
 )
 
 
-def layout(
-    features: int, signals: int, questions: int, rule: str
-) -> dict[str, tuple[tuple[int, ...], type]]:
+def layout(features: int, signals: int, questions: int, rule: str) -> Layout:
     """The shape and type of each array."""
     corrected = questions if rule in ("tdc", "tdrc") else 0
     return {
@@ -37,11 +37,11 @@ def layout(
     }
 
 
-def bytes_needed(features: int, signals: int, questions: int, rule: str) -> int:
-    """For the state, one step's features and one set of predictions."""
-    arrays = layout(features, signals, questions, rule).values()
-    kept = sum(math.prod(shape) * np.dtype(dtype).itemsize for shape, dtype in arrays)
-    return kept + 16 * features + 4 * questions * signals
+def bytes_needed(arrays: Layout, sets_of_predictions: int) -> int:
+    """For these arrays, one step's features and the predictions."""
+    questions, features, signals = arrays["base"][0]
+    kept = sum(math.prod(shape) * np.dtype(dtype).itemsize for shape, dtype in arrays.values())
+    return kept + 16 * features + 4 * questions * signals * sets_of_predictions
 
 
 def start_of(name: str, questions: int) -> Array | float:

@@ -89,6 +89,10 @@ class Transition(Part):
             now_now += now * now
             now_then += now * then
             then_then += then * then
+        self.set_overlaps(now_now, now_then, then_then)
+
+    @kernel
+    def set_overlaps(self, now_now: float, now_then: float, then_then: float) -> None:
         self.now_now, self.now_then, self.then_then = now_now, now_then, then_then
         if self.normalised:
             self.norm = max(self.norm, now_now)

@@ -1,0 +1,99 @@
+"""The GPU's copy of the current transition."""
+
+from typing import Any
+
+import numpy as np
+from numba import cuda
+
+from habitus.core.part import Array
+from habitus.horde.cuda.arguments import Features
+from habitus.horde.cuda.residents import (
+    UNCLAIMED,
+    ResidentIntake,
+    convert,
+    is_resident,
+    merge,
+    over,
+)
+from habitus.horde.intake import TERMS, require_shape
+
+
+class Mirror:
+    """Uploads what came from the host, and converts in place what was already on the GPU."""
+
+    def __init__(self, intake: ResidentIntake) -> None:
+        self.intake, self.seen = intake, intake.transition
+        self.stream = cuda.default_stream()  # Naming it makes a copy queue, and not wait.
+        self.sent_terms, self.sent_outcomes = self.seen.terms.copy(), self.seen.outcomes
+        self.terms, self.outcomes = map(cuda.to_device, (self.sent_terms, self.sent_outcomes))
+        self.signals = cuda.to_device(self.seen.signals)
+        self.claims = cuda.to_device(np.full(intake.features * intake.sparse, UNCLAIMED, np.int32))
+        self.overlaps = cuda.device_array(3, np.float64)
+        self._make_room(1)
+
+    def observe(self, x: Any, signals: Any, x_next: Any) -> None:
+        intake = self.intake
+        resident_signals = None
+        if is_resident(signals):
+            resident_signals, signals = intake.numbers("signals", signals), self.seen.signals
+            require_shape("signals", tuple(resident_signals.shape), signals.shape)
+            intake.require_bounds("signals", resident_signals)
+        if is_resident(x) or is_resident(x_next):
+            x, x_next = intake.checked_features("x", x), intake.checked_features("x_next", x_next)
+            nothing = np.zeros(0 if intake.sparse else intake.features)
+            intake.observe(nothing, signals, nothing)
+            self._merge(
+                *(each if is_resident(each) else cuda.to_device(each) for each in (x, x_next))
+            )
+        else:
+            self._send_features(intake.observe(x, signals, x_next))
+        if resident_signals is None:
+            self.signals.copy_to_device(self.seen.signals, self.stream)
+        else:
+            over(convert, self.signals.size)(resident_signals, self.signals)
+        self._send_terms()
+        self._send_outcomes()
+
+    def _make_room(self, count: int) -> None:
+        self.rows, self.values = np.zeros(count, np.uint32), np.zeros((2, count), np.float32)
+        self.features = Features(cuda.to_device(self.rows), cuda.to_device(self.values), 0)
+
+    def _hold(self, count: int) -> Features:
+        if count > len(self.rows):
+            self._make_room(2 * count)
+        self.features = self.features._replace(length=count)
+        return self.features
+
+    def _send_features(self, count: int) -> None:
+        features, seen = self._hold(count), self.seen
+        self.rows[:count] = seen.rows[:count]
+        self.values[0, :count], self.values[1, :count] = seen.now[:count], seen.then[:count]
+        features.rows.copy_to_device(self.rows, self.stream)
+        features.values.copy_to_device(self.values, self.stream)
+
+    def _merge(self, x: Any, x_next: Any) -> None:
+        features = self._hold(len(x) + len(x_next) if self.intake.sparse else len(x))
+        over(merge, 1)(x, x_next, features, self.claims, self.overlaps)
+        self.seen.set_overlaps(*self.overlaps.copy_to_host())
+
+    def _send_terms(self) -> None:
+        for row in np.flatnonzero((self.seen.terms != self.sent_terms).any(axis=1)).tolist():
+            self.sent_terms[row] = self.seen.terms[row]
+            self.terms[row].copy_to_device(self.sent_terms[row], self.stream)
+        for row, name in enumerate(TERMS):
+            if name in self.intake.residents:
+                self.sent_terms[row] = np.nan
+                over(convert, self.intake.questions)(self.intake.residents[name], self.terms[row])
+
+    def _send_outcomes(self) -> None:
+        outcomes: Array = self.intake.residents.get("outcomes", self.seen.outcomes)
+        if outcomes is self.sent_outcomes and not is_resident(outcomes):
+            return
+        if outcomes.size != self.outcomes.size:
+            shape = outcomes.size // self.intake.signals, self.intake.signals
+            self.outcomes = cuda.device_array(shape, np.float32)
+        if is_resident(outcomes):
+            over(convert, outcomes.size)(outcomes, self.outcomes)
+        else:
+            self.outcomes.copy_to_device(outcomes, self.stream)
+        self.sent_outcomes = outcomes
