@@ -1,6 +1,6 @@
 """The horde on the CPU, through the public `update`, beside JAX on the same cores.
 
-python benchmarks/horde.py [nexting] [million] [dense] [small] [alberta]
+python benchmarks/horde.py [nexting] [million] [dense] [small]
 """
 
 import sys
@@ -9,7 +9,6 @@ import tracemalloc
 
 import numpy as np
 from horde_workloads import (
-    LAM,
     NEXTING,
     Workload,
     jax_seconds,

@@ -8,7 +8,7 @@ import numpy as np
 from habitus.core.errors import InputError
 from habitus.core.jit import kernel
 from habitus.core.part import Array, Part
-from habitus.horde.intake import TERMS, Intake, numbers, require_shape
+from habitus.horde.intake import FLAGS, TERMS, Intake, copy_table, numbers, require_shape
 from habitus.horde.learner import Learner
 from habitus.horde.transition import Transition
 
@@ -25,7 +25,7 @@ class Chunk(Part):
     def __init__(self, intake: Intake, arrays: Mapping[str, Array]) -> None:
         self.x, self.signals, self.x_next = (arrays[name] for name in ("x", "signals", "x_next"))
         steps = self.steps = len(self.x)
-        self.terms = np.repeat(intake.standing[None], steps, axis=0)
+        self.terms = np.repeat(intake.gate.standing[None], steps, axis=0)
         for row, name in enumerate(TERMS):
             if name in arrays:
                 self.terms[:, row] = arrays[name].reshape(steps, -1)
@@ -39,8 +39,8 @@ class Chunk(Part):
 
     @kernel
     def load(self, step: int, seen: Transition) -> None:
-        _copy(self.terms[step], seen.terms)
-        _copy(self.outcomes[step], seen.outcomes)
+        copy_table(self.terms[step], seen.terms)
+        copy_table(self.outcomes[step], seen.outcomes)
         seen.dt = self.dt[step]
         seen.terminated, seen.truncated = self.terminated[step] != 0, self.truncated[step] != 0
         seen.observe(self.x[step], self.signals[step], self.x_next[step])
@@ -54,18 +54,13 @@ class Chunk(Part):
                 return
 
 
-@kernel
-def _copy(source: Array, destination: Array) -> None:
-    for row in range(source.shape[0]):
-        for column in range(source.shape[1]):
-            destination[row, column] = source[row, column]
-
-
 class Batch:
     """The checked arguments of `Horde.learn`. The first axis of each is time."""
 
-    def __init__(self, intake: Intake, given: Mapping[str, Any]) -> None:
-        intake.require_complete(given)
+    def __init__(self, intake: Intake, observed: dict[str, Any], keywords: dict[str, Any]) -> None:
+        keywords = {name: value for name, value in keywords.items() if value is not None}
+        intake.require_complete(keywords)
+        given = observed | keywords
         self.intake = intake
         self.arrays = {name: intake.features_of(name, given[name], 2) for name in ("x", "x_next")}
         self.steps, self.rows = self.arrays["x"].shape
@@ -89,7 +84,7 @@ class Batch:
             )
         else:
             values = np.broadcast_to(values, steps)
-        if name not in ("terminated", "truncated"):
+        if name not in FLAGS:
             self.intake.require_bounds(name, values)
         elif not np.isin(numbers(name, values), (0, 1)).all():
             raise InputError(f"{name} must hold only True and False.")

@@ -16,14 +16,12 @@ from habitus.core.part import Array
 from habitus.horde import state
 from habitus.horde.batch import Batch
 from habitus.horde.cpu import Cpu
-from habitus.horde.intake import TERMS, numbers, require_bounds, require_shape
+from habitus.horde.intake import numbers, require_bounds, require_shape
 from habitus.horde.question import Question
 from habitus.horde.rules import RULES
 
 if TYPE_CHECKING:  # Saving alone needs safetensors.
     from habitus.core.files import FilePath, Saved
-
-KEYWORDS = (*TERMS, "outcomes", "terminated", "truncated", "dt")
 
 
 class Horde:
@@ -96,7 +94,7 @@ class Horde:
         """
         engine = self._engine
         if given or not self._intake.plain:
-            self._intake.describe(_present(given))
+            self._intake.describe(given)
         predictions = engine.update(x, signals, x_next)
         if engine.diverged >= 0:
             raise self._divergence(engine.diverged)
@@ -116,9 +114,7 @@ class Horde:
         A keyword is one number, or an array whose first axis is time. With `predictions`, returns
         what each update would have, in shape (steps, questions, signals).
         """
-        batch = Batch(
-            self._intake, {"x": x, "signals": signals, "x_next": x_next} | _present(given)
-        )
+        batch = Batch(self._intake, {"x": x, "signals": signals, "x_next": x_next}, given)
         kept = len(self.questions) if predictions else 0
         out = np.empty((batch.steps, kept, self.signals), np.float32)
         with deferred_interrupt() as interrupted:
@@ -267,14 +263,3 @@ def _count(name: str, value: Any) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < 1:
         raise InputError(f"{name} must be a whole number of at least 1, not {value!r}.")
     return int(value)
-
-
-def _present(given: dict[str, Any]) -> dict[str, Any]:
-    for name in given:
-        if name not in KEYWORDS:
-            raise unknown("keyword", name, KEYWORDS)
-    present = {name: value for name, value in given.items() if value is not None}
-    for flag in ("terminated", "truncated"):
-        if present.get(flag) is False:
-            del present[flag]
-    return present

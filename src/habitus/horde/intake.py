@@ -1,12 +1,12 @@
 """Checks a caller's arguments and writes them into a `Transition`, before any weight changes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from habitus.core.errors import InputError
+from habitus.core.errors import InputError, unknown
 from habitus.core.jit import kernel
 from habitus.core.part import Array, Part
 from habitus.horde.question import Question
@@ -18,6 +18,10 @@ LARGEST = 1e15
 TERMS = ("rho", "pi", "gamma", "stop", "rate", "divergence")
 """The per-question keywords of an update, in the order of `Transition.terms`."""
 
+FLAGS = ("terminated", "truncated")
+
+_NUMERIC = {name: number for number, name in enumerate([*TERMS, "outcomes", "dt"])}
+_DT = _NUMERIC["dt"]
 _INDEX, _NUMBER = np.dtype(np.int64), np.dtype(np.float64)
 
 
@@ -56,11 +60,44 @@ def _any_outside(values: Array, low: float, high: float, may_be_missing: bool) -
     return found
 
 
+@kernel
+def copy_table(source: Array, destination: Array) -> None:
+    for row in range(source.shape[0]):
+        for column in range(source.shape[1]):
+            destination[row, column] = source[row, column]
+
+
 class Gate(Part):
     """The checks that run on every step, compiled. Python explains a refusal afterwards."""
 
     def __init__(self, transition: Transition, features: Bounds) -> None:
         self.transition, self.low, self.high = transition, features.low, features.high
+        self.standing = transition.terms[: len(TERMS)].copy()
+        self.bounds = np.array([BOUNDS[name] for name in _NUMERIC], float)
+
+    @kernel
+    def reset(self) -> None:
+        seen = self.transition
+        seen.terminated = seen.truncated = False
+        copy_table(self.standing, seen.terms)
+
+    @kernel
+    def take(self, keyword: int, values: Array) -> bool:
+        """Write the values of the keyword with this number, unless they are refused."""
+        seen, bounds = self.transition, self.bounds[keyword]
+        if _any_outside(values, bounds[0], bounds[1], bounds[2] != 0):
+            return False
+        if keyword < len(TERMS):
+            row = seen.terms[keyword]
+            for question in range(len(row)):
+                row[question] = values[question if len(values) > 1 else 0]
+        elif keyword == _DT:
+            seen.dt = values[0]
+        else:
+            outcomes = seen.outcomes.flat
+            for place in range(len(values)):
+                outcomes[place] = values[place]
+        return True
 
     @kernel
     def refuses(self, x: Array) -> bool:
@@ -107,8 +144,16 @@ class Intake:
         self.transition, self.sparse = transition, transition.sparse
         self.features, self.signals = len(transition.rows), len(transition.signals)
         self.questions, self.needs_pi = len(questions), rule == "tree-backup"
-        self.standing = transition.terms[: len(TERMS)].copy()
-        self.no_outcomes = transition.outcomes
+        self.shapes: dict[str, list[tuple[int, ...]]] = {
+            **{name: [(), (self.questions,)] for name in TERMS},
+            "outcomes": [
+                (self.signals,),
+                (self.questions, self.signals),
+                *[()] * (self.signals == 1),
+            ],
+            "dt": [()],
+        }
+        self.accepted: set[tuple[str, ...]] = set()
         timed = [question.rate is not None for question in questions]
         self.any_timed, self.all_timed = any(timed), all(timed)
         self.needs_gamma = any(each.gamma is None and each.rate is None for each in questions)
@@ -127,6 +172,14 @@ class Intake:
     def _admit(self) -> Any:
         x = np.zeros(1, _INDEX if self.sparse else _NUMBER)
         return self.gate.bind("admit", x, np.zeros(1), x)
+
+    @cached_property
+    def _reset(self) -> Any:
+        return self.gate.bind("reset")
+
+    @cached_property
+    def _take(self) -> Any:
+        return self.gate.bind("take", 0, np.zeros(1))
 
     def checked_features(self, name: str, x: Any) -> Array:
         x = self.features_of(name, x)
@@ -181,51 +234,48 @@ class Intake:
 
     def describe(self, given: Mapping[str, Any]) -> None:
         """Take the keywords of one update. The others return to their standing values."""
-        self.require_complete(given)
-        seen, self.plain = self.transition, False
-        seen.terms[: len(TERMS)] = self.standing
-        if seen.outcomes is not self.no_outcomes:
-            seen.outcomes = self.no_outcomes
-        seen.terminated = self._flag("terminated", given.get("terminated", False))
-        seen.truncated = self._flag("truncated", given.get("truncated", False))
+        self.plain = False
+        self._reset()
+        names: tuple[str, ...] = ()
         for name, value in given.items():
-            if name in BOUNDS:
-                self.take(name, value)
+            if name in _NUMERIC:
+                if value is not None:
+                    self.take(name, value)
+                    names += (name,)
+            elif name not in FLAGS:
+                names += (name,)
+            elif value is not False and value is not None:
+                if np.ndim(value) or value not in (0, 1):
+                    raise InputError(f"{name} must be True or False, not {value!r}.")
+                setattr(self.transition, name, value)
+        if names not in self.accepted:
+            self.require_complete(names)
+            self.accepted.add(names)
         self.plain = not given
 
     def take(self, name: str, value: Any) -> None:
         values = numbers(name, value)
-        self.require_form(name, values.shape if np.ndim(value) else ())
-        if _any_outside(values.reshape(-1), *BOUNDS[name]):
+        if (() if isinstance(value, float) else values.shape) not in self.shapes[name]:
+            require_shape(name, np.shape(value), *self.shapes[name])
+        if name == "outcomes" and values.size != self.transition.outcomes.size:
+            self.transition.outcomes = np.zeros(
+                (values.size // self.signals, self.signals), np.float32
+            )
+        if not self._take(_NUMERIC[name], values.ravel()):
             require_bounds(name, values)
-        if name == "outcomes":
-            self.transition.outcomes = values.astype(np.float32).reshape(-1, self.signals)
-        elif name == "dt":
-            self.transition.dt = values[0]
-        else:
-            getattr(self.transition, name)[:] = values
 
-    def require_form(self, name: str, shape: tuple[int, ...]) -> None:
-        if name == "outcomes":
-            require_shape(name, shape or (1,), (self.signals,), (self.questions, self.signals))
-        else:
-            require_shape(name, shape, (), () if name == "dt" else (self.questions,))
-
-    def require_complete(self, given: Mapping[str, Any]) -> None:
+    def require_complete(self, names: Collection[str]) -> None:
         """Refuse keywords that would be ignored, and the absence of those that are needed."""
-        if "rate" in given and not self.all_timed:
+        for name in names:
+            if name not in _NUMERIC and name not in FLAGS:
+                raise unknown("keyword", name, [*_NUMERIC, *FLAGS])
+        if "rate" in names and not self.all_timed:
             raise InputError("rate can be given only when every question was built with a rate.")
-        if ("dt" in given) != (self.any_timed or "divergence" in given):
+        if ("dt" in names) != (self.any_timed or "divergence" in names):
             raise InputError("Give dt exactly when a question has a rate, or with divergence.")
-        if self.needs_gamma and "gamma" not in given:
+        if self.needs_gamma and "gamma" not in names:
             raise InputError("Give gamma: a question has no gamma or rate of its own.")
-        if ("stop" in given) != ("outcomes" in given):
+        if ("stop" in names) != ("outcomes" in names):
             raise InputError("Give stop and outcomes together.")
-        if self.needs_pi and "rho" in given and "pi" not in given:
+        if self.needs_pi and "rho" in names and "pi" not in names:
             raise InputError("tree-backup needs pi, the target policy's probability, beside rho.")
-
-    @staticmethod
-    def _flag(name: str, value: Any) -> bool:
-        if value is False or (np.ndim(value) == 0 and value in (0, 1)):
-            return bool(value)
-        raise InputError(f"{name} must be True or False, not {value!r}.")

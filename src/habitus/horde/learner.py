@@ -8,9 +8,10 @@ from numpy import float32
 
 from habitus.core.jit import kernel
 from habitus.core.part import Array, Part
-from habitus.horde import rules, state, sweeps
+from habitus.horde import rules, state, sweeps, traces
 from habitus.horde.question import Question
 from habitus.horde.rules import Clock, Overlap, Plan
+from habitus.horde.sweeps import Change, Rows, clear, sweep
 from habitus.horde.transition import Transition
 
 # A lane is one thread's scratch space: a row of each of these, one number a signal.
@@ -57,6 +58,12 @@ class Learner(Part):
             setattr(self, name, np.full(shape, state.start_of(name, len(questions)), dtype))
         # The padding keeps rows far enough apart for the vectorised loops' overlap checks.
         self.scratch = np.zeros((lanes, _PREDICTION + 1, signals + 80), float32)
+        self.tables = np.zeros((lanes, 2, features + 80), float32)
+        self.zeros, self.ones = (
+            np.zeros(max(features, signals), float32),
+            np.ones(features, float32),
+        )
+        self.live[:] = np.arange(features)
 
     def weights(self) -> Array:
         """A copy of w, indexed by question, feature and signal."""
@@ -64,7 +71,11 @@ class Learner(Part):
 
     def restored(self) -> None:
         self.diverged = -1
-        self.live[:], self.live_count[:] = state.live_rows(self.trace)
+        if self.transition.sparse:
+            self.live[:], self.live_count[:] = state.live_rows(self.trace)
+        else:
+            live = self.trace.any(axis=1) | self.credit.any(axis=1)
+            self.live_count[:] = live * self.trace.shape[1]
 
     @kernel
     def update(self, x: Array, signals: Array, x_next: Array, out: Array) -> None:
@@ -85,16 +96,21 @@ class Learner(Part):
 
     @kernel
     def predict_one(self, question: int, x: Array, out: Array) -> None:
-        base, trace, sparse = self.base[question], self.trace[question], self.transition.sparse
-        sweeps.clear(out)
-        overlap = 0.0
-        for place in range(len(x)):
-            row, value = (int(x[place]), float32(1)) if sparse else (place, float32(x[place]))
-            if value:
-                sweeps.add_to(out, value, base[row])
-                overlap += value * trace[row]
+        base, trace, overlap = self.base[question], self.trace[question], float32(0)
+        if self.transition.sparse:
+            clear(out)
+            for row in x:
+                sweeps.add_to(out, float32(1), base[int(row)])
+                overlap += trace[int(row)]
+        else:
+            values = self.tables[0, 0]
+            for row in range(len(x)):
+                values[row] = x[row]
+            rows = Rows(self.live[question], values, self.zeros, self.ones, True, len(base))
+            sweep(base, rows, Change(0, float32(0), out, out), out, self.scratch[0, _THEN])
+            overlap = traces.dot(trace, values)
         if overlap:
-            sweeps.add_to(out, float32(overlap), self.credit[question])
+            sweeps.add_to(out, overlap, self.credit[question])
 
     @kernel
     def step(self, out: Array) -> int:
@@ -105,33 +121,27 @@ class Learner(Part):
     @kernel
     def step_lane(self, lane: int, lanes: int, out: Array) -> None:
         """Step one thread's share of the questions."""
-        seen, scratch, signals = self.transition, self.scratch[lane], self.base.shape[2]
+        seen, questions = self.transition, len(self.base)
         ended = seen.terminated or seen.truncated
-        questions = len(self.base)
         for question in range(questions * lane // lanes, questions * (lane + 1) // lanes):
             given = state.terms_at(seen.terms, question)
-            clock = state.clock_at(self.clocks, question)
             terms = rules.over_step(given, seen.dt, seen.terminated, seen.norm)
+            clock = state.clock_at(self.clocks, question)
             gain = rules.gain_of(self.rule, clock, terms, rules.carry_of(self.rule, terms, ended))
             had_credit = self.live_count[question] > 0
             overlap = self._raise_trace(question, float32(gain))
             plan, after = rules.plan_step(self.rule, clock, terms, overlap, ended)
             if gain or self.corrected or len(out):
-                targets = scratch[_TARGET]
-                outcomes = seen.outcomes[question if len(seen.outcomes) > 1 else 0]
-                observed = seen.signals
-                for signal in range(signals):
-                    targets[signal] = rules.cumulant(plan, observed[signal], outcomes[signal])
+                self._find_targets(question, lane, plan)
                 if self.corrected:
-                    self._correct(question, plan, float32(gain), clock.fade, after.fade, scratch)
-                self._read_rows(question, plan, float32(gain if had_credit else 0), scratch)
-                predictions = out[question] if len(out) else scratch[_PREDICTION]
-                self._credit_errors(question, plan, scratch, predictions)
-                self._record(question, terms.rho, scratch, predictions)
+                    self._correct(question, lane, plan, float32(gain), (clock.fade, after.fade))
+                self._read_rows(question, lane, plan, float32(gain if had_credit else 0))
+                predictions = out[question] if len(out) else self.scratch[lane, _PREDICTION]
+                self._credit_errors(question, lane, plan, terms.rho, predictions)
             live = self.live_count[question]
             if rules.must_fold(after) or not live:
                 if live or gain:
-                    self._fold(question, after)
+                    self._fold(question, lane, after)
                 after = rules.after_fold(after, question)
             if abs(after.fade) < rules.FADED:
                 stamps = self.stamps[question]
@@ -142,74 +152,59 @@ class Learner(Part):
 
     @kernel
     def _raise_trace(self, question: int, gain: float32) -> Overlap:
-        seen, trace, live = self.transition, self.trace[question], self.live[question]
-        rows, now, then, count = seen.rows, seen.now, seen.then, self.live_count[question]
-        trace_now = trace_then = 0.0
-        for place in range(seen.count):
-            row = rows[place]
-            before = trace[row]
-            trace_now += before * now[place]
-            trace_then += before * then[place]
-            if gain and now[place]:
-                trace[row] = rules.raised(before, gain * now[place])
-                if not before:
-                    live[count] = row
-                    count += 1
+        seen, trace, count = self.transition, self.trace[question], self.live_count[question]
+        if seen.sparse:
+            now, then, count = traces.raise_sparse(trace, self.live[question], count, seen, gain)
+        else:
+            now, then, count = traces.raise_dense(trace, count, seen, gain)
         self.live_count[question] = count
-        return Overlap(trace_now, trace_then, seen.now_now, seen.now_then, seen.then_then)
+        return Overlap(now, then, seen.now_now, seen.now_then, seen.then_then)
+
+    @kernel
+    def _find_targets(self, question: int, lane: int, plan: Plan) -> None:
+        seen, targets = self.transition, self.scratch[lane, _TARGET]
+        observed, outcomes = seen.signals, seen.outcomes[min(question, len(seen.outcomes) - 1)]
+        for signal in range(len(observed)):
+            targets[signal] = rules.cumulant(plan, observed[signal], outcomes[signal])
 
     @kernel
     def _correct(
-        self,
-        question: int,
-        plan: Plan,
-        gain: float32,
-        fade: float,
-        next_fade: float,
-        scratch: Array,
+        self, question: int, lane: int, plan: Plan, gain: float32, fades: tuple[float, float]
     ) -> None:
         """Find the gradient rules' two pushes, and apply the one on the helpers."""
         seen, base, stamps = self.transition, self.helper_base[question], self.stamps[question]
-        rows, now, credit = seen.rows, seen.now, self.helper_credit[question]
+        scratch, credit = self.scratch[lane], self.helper_credit[question]
+        numbers, now = seen.rows[: seen.leading], seen.now
+        amounts, keep = self.tables[lane, 0], self.tables[lane, 1]
+        for place, row in enumerate(numbers):
+            faded, stamps[row] = float32(fades[0] / stamps[row]), fades[1]
+            amounts[place], keep[place] = faded * now[place], faded * plan.decay
+        sums, push, helper_push = scratch[_NOW], scratch[_PUSH], scratch[_HELPER_PUSH]
+        rows = Rows(numbers, amounts, now, keep, not seen.sparse, len(base))
+        sweep(base, rows, Change(0, gain, credit, helper_push), sums, scratch[_THEN])
         u_h, targets = self.helper_overlap[question], scratch[_TARGET]
-        sums, push, helper_push = (
-            scratch[_NOW, : len(credit)],
-            scratch[_PUSH],
-            scratch[_HELPER_PUSH],
-        )
-        sweeps.clear(sums)
-        for place in range(seen.count):
-            if now[place]:
-                row = rows[place]
-                sweeps.add_to(sums, now[place] * float32(fade / stamps[row]), base[row])
         for signal in range(len(credit)):
             push[signal], helper_push[signal], u_h[signal] = rules.corrections(
                 plan, targets[signal], sums[signal], credit[signal], u_h[signal]
             )
-        for place in range(seen.count - 1, -1, -1):  # The last rows read are still in the cache.
-            if now[place]:
-                row, added = rows[place], plan.decay * gain * now[place]
-                faded, stamps[row] = float32(next_fade / stamps[row]), next_fade
-                sweeps.fade_and_move(base[row], faded, added, credit, now[place], helper_push)
+        change = Change(len(numbers), plan.decay * gain, credit, helper_push)
+        sweep(base, Rows(numbers, now, now, keep, not seen.sparse, 0), change, sums, scratch[_THEN])
 
     @kernel
-    def _read_rows(self, question: int, plan: Plan, gain: float32, scratch: Array) -> None:
-        seen, base, credit = self.transition, self.base[question], self.credit[question]
-        rows, now, then, push = seen.rows, seen.now, seen.then, scratch[_PUSH]
-        sums = scratch[_NOW, : len(credit)], scratch[_THEN, : len(credit)]
-        sweeps.clear(sums[0])
-        sweeps.clear(sums[1])
-        pushed = self.corrected and plan.correction != 0
-        for place in range(seen.count):
-            row, added = base[rows[place]], gain * now[place]
-            if added or (pushed and then[place]):
-                sweeps.read_and_move(row, now[place], then[place], sums, added, credit, push)
-            else:
-                sweeps.read(row, now[place], then[place], sums)
+    def _read_rows(self, question: int, lane: int, plan: Plan, gain: float32) -> None:
+        """Find base·x and base·x′, and change those rows on the same trip through memory."""
+        seen, base, scratch = self.transition, self.base[question], self.scratch[lane]
+        rows = Rows(
+            seen.rows[: seen.count], seen.now, seen.then, self.ones, not seen.sparse, len(base)
+        )
+        changed = seen.count if self.corrected and plan.correction else seen.leading if gain else 0
+        change = Change(changed, gain, self.credit[question], scratch[_PUSH])
+        sweep(base, rows, change, scratch[_NOW], scratch[_THEN])
 
     @kernel
-    def _credit_errors(self, question: int, plan: Plan, scratch: Array, out: Array) -> None:
-        credit, errors, push = self.credit[question], scratch[_ERROR], scratch[_PUSH]
+    def _credit_errors(self, question: int, lane: int, plan: Plan, rho: float, out: Array) -> None:
+        scratch, credit = self.scratch[lane], self.credit[question]
+        errors, push = scratch[_ERROR, : len(credit)], scratch[_PUSH]
         targets, now, then = scratch[_TARGET], scratch[_NOW], scratch[_THEN]
         for signal in range(len(credit)):
             errors[signal], credit[signal], out[signal] = rules.td_step(
@@ -222,31 +217,36 @@ class Learner(Part):
                 credit[signal], u_h[signal] = rules.helper_step(
                     plan, errors[signal], credit[signal], u_h[signal], push[signal]
                 )
-
-    @kernel
-    def _record(self, question: int, rho: float, scratch: Array, predictions: Array) -> None:
-        errors = scratch[_ERROR, : self.base.shape[2]]
-        squares, known, size = sweeps.tally(scratch[_TARGET], errors, predictions)
+        squares, known, size = sweeps.tally(targets, errors, out)
         if not math.isfinite(squares + size):
             self.diverged = question
         state.average_errors(self.errors, question, float(squares), float(known), rho)
 
     @kernel
-    def _fold(self, question: int, clock: Clock) -> None:
-        """Pay the credit into the live rows, and drop those whose trace is now negligible."""
-        base, credit = self.base[question], self.credit[question]
-        trace, live, kept = self.trace[question], self.live[question], 0
-        for place in range(self.live_count[question]):
-            row = live[place]
-            sweeps.add_to(base[row], trace[row], credit)
-            if self.corrected:
-                stamps, helpers = self.stamps[question], self.helper_base[question, row]
-                faded, stamps[row] = float32(clock.fade / stamps[row]), clock.fade
-                sweeps.fade_and_add_to(helpers, faded, trace[row], self.helper_credit[question])
-            trace[row] = rules.rescaled(trace[row], clock.scale, self.negligible)
-            live[kept] = row
-            kept += trace[row] != 0
-        self.live_count[question] = kept
-        sweeps.clear(credit)
+    def _fold(self, question: int, lane: int, clock: Clock) -> None:
+        """Pay the credit into the live rows, and rescale their trace."""
+        trace, live = self.trace[question], self.live[question, : self.live_count[question]]
+        sparse, amounts, keep = self.transition.sparse, trace, self.tables[lane, 1]
+        if sparse:
+            amounts = self.tables[lane, 0]
+            for place, row in enumerate(live):
+                amounts[place] = trace[row]
+        rows = Rows(live, amounts, self.zeros, self.ones, not sparse, 0)
+        self._pay(self.base[question], rows, self.credit[question], lane)
         if self.corrected:
-            sweeps.clear(self.helper_credit[question])
+            stamps = self.stamps[question]
+            for place, row in enumerate(live):
+                keep[place], stamps[row] = clock.fade / stamps[row], clock.fade
+            rows = Rows(live, amounts, self.zeros, keep, not sparse, 0)
+            self._pay(self.helper_base[question], rows, self.helper_credit[question], lane)
+        self.live_count[question] = (
+            traces.rescale_sparse(trace, live, clock.scale, self.negligible)
+            if sparse
+            else traces.rescale_dense(trace, clock.scale, self.negligible)
+        )
+
+    @kernel
+    def _pay(self, base: Array, rows: Rows, credit: Array, lane: int) -> None:
+        change = Change(len(rows.numbers), float32(-1), credit, self.zeros)
+        sweep(base, rows, change, self.scratch[lane, _NOW], self.scratch[lane, _THEN])
+        clear(credit)

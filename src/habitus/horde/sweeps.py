@@ -1,10 +1,142 @@
-"""The CPU's inner loops. Each runs along the signals of one question, and vectorises."""
+"""The CPU's one loop over weights, which reads some rows of one question and may change them."""
 
-from numpy import float32
+from typing import NamedTuple
+
+from numpy import float32, int64, uint64
 
 from habitus.core.jit import kernel
 from habitus.core.part import Array
 from habitus.horde.rules import folded, moved
+from habitus.horde.vectors import load, prefetch, store, total
+
+GROUP = 8
+"""Rows read side by side. Meanwhile the memory is asked for the next group."""
+
+WIDE, NARROW = 64, 16
+"""Signals held in registers at once: as many as fit, and then the rest."""
+
+FEW = 6
+"""Below this many signals, single numbers are quicker than mostly empty vectors."""
+
+
+class Rows(NamedTuple):
+    """Which rows to visit, and for each its weight in the two sums and in the change."""
+
+    numbers: Array
+    now: Array
+    then: Array
+    keep: Array
+    in_order: bool
+    """Whether `numbers` is 0, 1, 2 and so on."""
+    onward: int
+    """How many rows on these numbers will be wanted next: the next question's, or none."""
+
+
+class Change(NamedTuple):
+    """Each row becomes keep·row − gain·now·credit − then·push, among the first `length`."""
+
+    length: int
+    gain: float32
+    credit: Array
+    push: Array
+
+
+@kernel
+def sweep(matrix: Array, rows: Rows, change: Change, sums_now: Array, sums_then: Array) -> None:
+    """Put Σ now·row and Σ then·row, from before the change, in the two sums."""
+    count, signals = len(rows.numbers), matrix.shape[1]
+    if signals == 1 and rows.in_order:
+        sums_now[0], sums_then[0] = _sweep_down(matrix, rows, change)
+        return
+    if signals < FEW:
+        _sweep_singly(matrix, rows, change, sums_now, sums_then)
+        return
+    clear(sums_now[:signals])
+    clear(sums_then[:signals])
+    wide = signals - signals % WIDE
+    for first in range(0, count, GROUP):
+        for start in range(0, wide, WIDE):
+            _tile(matrix, rows, change, sums_now, sums_then, (first, start, WIDE), WIDE)
+        for start in range(wide, signals, NARROW):
+            part = first, start, min(NARROW, signals - start)
+            _tile(matrix, rows, change, sums_now, sums_then, part, NARROW)
+
+
+@kernel(inline="always")
+def _tile(
+    matrix: Array,
+    rows: Rows,
+    change: Change,
+    sums_now: Array,
+    sums_then: Array,
+    part: tuple[int, int, int],
+    width: int,
+) -> None:
+    first, start, length = part
+    count, signals = len(rows.numbers), matrix.shape[1]
+    sum_now, sum_then = load(sums_now, start, length, width), load(sums_then, start, length, width)
+    credit, push = (
+        load(change.credit, start, length, width),
+        load(change.push, start, length, width),
+    )
+    for signed in range(first, min(first + GROUP, count)):
+        if signals >= WIDE:
+            ahead = signed + min(GROUP, count)
+            skip, ahead = (0, ahead) if ahead < count else (rows.onward, ahead - count)
+            for line in range(width // NARROW):
+                row = skip + int64(rows.numbers[uint64(ahead)])
+                prefetch(matrix, row * signals + start + line * NARROW)
+        place = uint64(signed)  # Spares the check for an index from the end.
+        at, now, then = (
+            int64(rows.numbers[place]) * signals + start,
+            rows.now[place],
+            rows.then[place],
+        )
+        base = load(matrix, at, length, width)
+        sum_now, sum_then = sum_now + now * base, sum_then + then * base
+        if signed < change.length:
+            store(
+                matrix,
+                at,
+                length,
+                moved(rows.keep[place] * base, change.gain * now, credit, then, push),
+            )
+    store(sums_now, start, length, sum_now)
+    store(sums_then, start, length, sum_then)
+
+
+@kernel
+def _sweep_down(matrix: Array, rows: Rows, change: Change) -> tuple[float32, float32]:
+    """With one signal and every row, the vectors can run down the rows instead."""
+    sum_now = sum_then = load(matrix, 0, 0, NARROW)
+    credit, push, count = change.credit[0], change.push[0], len(rows.numbers)
+    for start in range(0, count, NARROW):
+        length = min(NARROW, count - start)
+        now, then = load(rows.now, start, length, NARROW), load(rows.then, start, length, NARROW)
+        base = load(matrix, start, length, NARROW)
+        sum_now, sum_then = sum_now + now * base, sum_then + then * base
+        if start < change.length:
+            kept = load(rows.keep, start, length, NARROW) * base
+            store(matrix, start, length, moved(kept, change.gain * now, credit, then, push))
+    return total(sum_now), total(sum_then)
+
+
+@kernel
+def _sweep_singly(
+    matrix: Array, rows: Rows, change: Change, sums_now: Array, sums_then: Array
+) -> None:
+    for signal in range(matrix.shape[1]):
+        credit, push = change.credit[signal], change.push[signal]
+        sum_now = sum_then = float32(0)
+        for place in range(len(rows.numbers)):
+            row = rows.numbers[place]
+            base, now, then = matrix[row, signal], rows.now[place], rows.then[place]
+            sum_now, sum_then = sum_now + now * base, sum_then + then * base
+            if place < change.length:
+                matrix[row, signal] = moved(
+                    rows.keep[place] * base, change.gain * now, credit, then, push
+                )
+        sums_now[signal], sums_then[signal] = sum_now, sum_then
 
 
 @kernel
@@ -17,49 +149,6 @@ def clear(values: Array) -> None:
 def add_to(values: Array, amount: float32, row: Array) -> None:
     for signal in range(len(values)):
         values[signal] = folded(values[signal], amount, row[signal])
-
-
-@kernel
-def fade_and_add_to(values: Array, fade: float32, amount: float32, row: Array) -> None:
-    for signal in range(len(values)):
-        values[signal] = folded(fade * values[signal], amount, row[signal])
-
-
-@kernel
-def fade_and_move(
-    row: Array, fade: float32, added: float32, credit: Array, along: float32, push: Array
-) -> None:
-    for signal in range(len(row)):
-        row[signal] = moved(fade * row[signal], added, credit[signal], along, push[signal])
-
-
-@kernel
-def read(row: Array, now: float32, then: float32, sums: tuple[Array, Array]) -> None:
-    """Add a row's share to the values of x and x′."""
-    sums_now, sums_then = sums
-    for signal in range(len(row)):
-        base = row[signal]
-        sums_now[signal] += now * base
-        sums_then[signal] += then * base
-
-
-@kernel
-def read_and_move(
-    row: Array,
-    now: float32,
-    then: float32,
-    sums: tuple[Array, Array],
-    added: float32,
-    credit: Array,
-    push: Array,
-) -> None:
-    """As `read`, and change the row on the same trip through memory."""
-    sums_now, sums_then = sums
-    for signal in range(len(row)):
-        base = row[signal]
-        row[signal] = moved(base, added, credit[signal], then, push[signal])
-        sums_now[signal] += now * base
-        sums_then[signal] += then * base
 
 
 @kernel(reorder=True)

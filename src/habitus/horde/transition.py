@@ -29,9 +29,10 @@ class Transition(Part):
         self.signals = np.zeros(signals, np.float32)
         self.outcomes = np.zeros((1, signals), np.float32)
         self.dt, self.terminated, self.truncated = 1.0, False, False
-        # The features that are not 0 in x or x′, each once, with their values in both.
-        self.count = 0
-        self.rows, self.places = np.zeros((2, features), np.uint32)
+        # The features of x or x′, each once, with their values in both. After the `leading`
+        # ones, all are 0 in x.
+        self.count = self.leading = 0
+        self.rows, self.places = np.arange(features, dtype=np.uint32), np.zeros(features, np.uint32)
         self.now, self.then = np.zeros((2, features), np.float32)
         self.now_now = self.now_then = self.then_then = 0.0
         self.norm, self.normalised = 1.0, False
@@ -60,11 +61,9 @@ class Transition(Part):
             for feature in x_next:
                 self.add(int(feature), 0.0, 1.0)
         else:
-            rows, now, then, count = self.rows, self.now, self.then, 0
+            now, then, self.count = self.now, self.then, len(x)
             for feature in range(len(x)):
-                rows[count], now[count], then[count] = feature, x[feature], x_next[feature]
-                count += x[feature] != 0 or x_next[feature] != 0
-            self.count = count
+                now[feature], then[feature] = x[feature], x_next[feature]
         kept = self.signals
         for signal in range(len(kept)):
             kept[signal] = signals[signal]
@@ -90,6 +89,9 @@ class Transition(Part):
             now_then += now * then
             then_then += then * then
         self.set_overlaps(now_now, now_then, then_then)
+        self.leading = self.count
+        while self.leading and not self.now[self.leading - 1]:
+            self.leading -= 1
 
     @kernel
     def set_overlaps(self, now_now: float, now_then: float, then_then: float) -> None:

@@ -152,11 +152,13 @@ class Gpu:
         return norm | {name: self.fetch(name) for name in state.SAVED}
 
     def restore(self, arrays: dict[str, Array]) -> None:
-        learner = Learner(*self.design)
+        learner = Learner(*self.design)  # It knows what to refuse.
         restore(learner, arrays)
         self.intake.transition.norm = learner.transition.norm
-        for name in (*state.SAVED, "live", "live_count"):
-            self.arrays[name].copy_to_device(getattr(learner, name))
+        for name in state.SAVED:
+            self.arrays[name].copy_to_device(arrays[name])
+        for name, array in zip(["live", "live_count"], state.live_rows(learner.trace), strict=True):
+            self.arrays[name].copy_to_device(array)
 
 
 def _free_memory() -> float:

@@ -24,8 +24,8 @@ class Mirror:
     def __init__(self, intake: ResidentIntake) -> None:
         self.intake, self.seen = intake, intake.transition
         self.stream = cuda.default_stream()  # Naming it makes a copy queue, and not wait.
-        self.sent_terms, self.sent_outcomes = self.seen.terms.copy(), self.seen.outcomes
-        self.terms, self.outcomes = map(cuda.to_device, (self.sent_terms, self.sent_outcomes))
+        self.sent_terms = self.seen.terms.copy()
+        self.terms, self.outcomes = map(cuda.to_device, (self.sent_terms, self.seen.outcomes))
         self.signals = cuda.to_device(self.seen.signals)
         self.claims = cuda.to_device(np.full(intake.features * intake.sparse, UNCLAIMED, np.int32))
         self.overlaps = cuda.device_array(3, np.float64)
@@ -52,7 +52,8 @@ class Mirror:
         else:
             over(convert, self.signals.size)(resident_signals, self.signals)
         self._send_terms()
-        self._send_outcomes()
+        if "stop" in intake.residents or self.seen.stop.any():
+            self._send_outcomes()
 
     def _make_room(self, count: int) -> None:
         self.rows, self.values = np.zeros(count, np.uint32), np.zeros((2, count), np.float32)
@@ -87,8 +88,6 @@ class Mirror:
 
     def _send_outcomes(self) -> None:
         outcomes: Array = self.intake.residents.get("outcomes", self.seen.outcomes)
-        if outcomes is self.sent_outcomes and not is_resident(outcomes):
-            return
         if outcomes.size != self.outcomes.size:
             shape = outcomes.size // self.intake.signals, self.intake.signals
             self.outcomes = cuda.device_array(shape, np.float32)
@@ -96,4 +95,3 @@ class Mirror:
             over(convert, outcomes.size)(outcomes, self.outcomes)
         else:
             self.outcomes.copy_to_device(outcomes, self.stream)
-        self.sent_outcomes = outcomes

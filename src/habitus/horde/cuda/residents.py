@@ -10,7 +10,7 @@ from numpy import float32, float64, int64
 from habitus.core.errors import InputError
 from habitus.core.part import Array
 from habitus.horde.cuda.arguments import Features
-from habitus.horde.intake import BOUNDS, Bounds, Intake, is_outside, require_bounds
+from habitus.horde.intake import BOUNDS, Bounds, Intake, is_outside, require_bounds, require_shape
 
 BLOCK = 256
 UNCLAIMED = np.iinfo(np.int32).max
@@ -117,7 +117,7 @@ class ResidentIntake(Intake):
             super().take(name, to_host(value) if is_resident(value) else value)
             return
         values = self.numbers(name, value)
-        self.require_form(name, tuple(values.shape))
+        require_shape(name, tuple(values.shape), *self.shapes[name])
         self.require_bounds(name, values)
         self.residents[name] = values
 
