@@ -6,9 +6,9 @@ import numpy as np
 from numba import cuda, typeof
 
 from habitus.horde import state
+from habitus.horde.bounds import SIGNAL
 from habitus.horde.cuda import residents, sweeps, traces
 from habitus.horde.cuda.arguments import Books, Facts, Features, Weights
-from habitus.horde.intake import SIGNAL
 
 layout = state.layout(2, 2, 2, "tdrc")
 arrays = {name: np.zeros(shape, dtype) for name, (shape, dtype) in layout.items()}

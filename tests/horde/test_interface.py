@@ -6,6 +6,7 @@ import sys
 import numpy as np
 import pytest
 
+import habitus
 from habitus import Horde, InputError, Question
 from habitus.core.files import read_saved, write_saved
 from habitus.core.jit import kernel
@@ -64,7 +65,7 @@ def test_a_saved_or_copied_horde_continues_exactly(rule, tmp_path):
     horde = horde_of(False, rule=rule, step_size=None)
     horde.learn(**part_of(arrays, slice(111)))
     horde.save(tmp_path / "horde.safetensors")
-    others = [Horde.load(tmp_path / "horde.safetensors"), copy.deepcopy(horde)]
+    others = [habitus.load(tmp_path / "horde.safetensors"), copy.deepcopy(horde)]
     others.append(pickle.loads(pickle.dumps(horde)))
     horde.learn(**part_of(arrays, slice(111, None)))
     for other in others:
@@ -129,6 +130,6 @@ def test_another_part_can_hold_step_and_snapshot_a_learner():
 
 
 def test_the_horde_needs_only_numpy_and_numba():
-    heavy = {"pydantic", "gymnasium", "safetensors", "numba.cuda"}
-    code = f"import sys, habitus; habitus.Horde; assert not {heavy} & set(sys.modules)"
+    absent = dict.fromkeys(["pydantic", "gymnasium", "safetensors", "numba.cuda"])
+    code = f"import sys; sys.modules.update({absent}); import habitus; habitus.Horde"
     subprocess.run([sys.executable, "-c", code], check=True)

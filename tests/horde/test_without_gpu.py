@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from habitus import Horde, InputError, Question
+from habitus import HabitusError, Horde, Question
 
 HERE = Path(__file__).parent
 
@@ -36,5 +36,5 @@ def test_asking_for_a_missing_gpu_says_so():
 
 def test_asking_for_cuda_without_the_extra_names_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "numba_cuda", None)
-    with pytest.raises(InputError, match=r"habitus\[cuda\]"):
+    with pytest.raises(HabitusError, match=r"\[cuda\]"):
         Horde(1, 1, [Question(0.5)], device="cuda")

@@ -1,5 +1,6 @@
 """The rules as the papers write them: dense, in float64, one question at a time."""
 
+import numba
 import numpy as np
 
 from habitus import Question
@@ -97,3 +98,34 @@ def assert_close(ours, theirs, tolerance=1e-4):
     """Each question's largest difference is small beside its largest value."""
     for one, other in zip(ours, theirs, strict=True):
         assert np.abs(one - other).max() <= tolerance * np.abs(other).max()
+
+
+@numba.njit
+def long_textbook_run(rule, lam, alpha, xs, xs_next, signals, rhos, pis, gammas):
+    """`Textbook` for one signal and sparse features, in loops quick enough for a million steps."""
+    size = xs.max() + 1
+    w, h, z, x, x_next = [np.zeros(size) for _ in range(5)]
+    emphatic, tree, regularised = rule == "etd", rule == "tree-backup", rule == "tdrc"
+    corrected = regularised or rule == "tdc"
+    follow_on = last_gamma = last_rho = last_pi = 0.0
+    for t in range(len(xs)):
+        rho, gamma = rhos[t], gammas[t]
+        x[:] = x_next[:] = 0
+        for k in range(xs.shape[1]):
+            x[xs[t, k]] += 1
+            x_next[xs_next[t, k]] += 1
+        follow_on = last_gamma * last_rho * follow_on + 1
+        emphasis = lam + (1 - lam) * follow_on if emphatic else 1
+        delta, z_h, x_h = signals[t], 0.0, 0.0
+        for i in range(size):
+            z[i] *= last_gamma * lam
+            z[i] = last_pi * z[i] + x[i] if tree else rho * (z[i] + emphasis * x[i])
+            delta += (gamma * x_next[i] - x[i]) * w[i]
+            z_h, x_h = z_h + z[i] * h[i], x_h + x[i] * h[i]
+        for i in range(size):
+            w[i] += alpha * (rho if tree else 1) * delta * z[i]
+            if corrected:
+                w[i] -= alpha * gamma * (1 - lam) * z_h * x_next[i]
+                h[i] += alpha * (delta * z[i] - x_h * x[i] - regularised * h[i])
+        last_gamma, last_rho, last_pi = gamma, rho, pis[t]
+    return w

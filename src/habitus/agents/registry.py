@@ -17,7 +17,7 @@ AGENTS = {
 }
 
 # Other things that save themselves, by the kind in their file. Each has `from_saved`.
-_SAVED_KINDS: dict[str, str] = {}
+_SAVED_KINDS = {"Horde": "habitus.horde.horde:Horde"}
 
 
 def _find(place: str) -> Any:

@@ -1,14 +1,15 @@
 """Many transitions at once: checked together, then fed to a learner inside compiled code."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from habitus.core.errors import InputError
 from habitus.core.jit import kernel
-from habitus.core.part import Array, Part
-from habitus.horde.intake import FLAGS, TERMS, Intake, copy_table, numbers, require_shape
+from habitus.core.part import Array
+from habitus.horde.bounds import numbers, require_shape
+from habitus.horde.intake import FLAGS, TERMS, Intake, copy_table
 from habitus.horde.learner import Learner
 from habitus.horde.transition import Transition
 
@@ -19,39 +20,35 @@ _ROW_COST = 64
 """What handling a row costs beyond its weights, in weights."""
 
 
-class Chunk(Part):
+class Chunk(NamedTuple):
     """Consecutive steps, with every keyword spelled out for each."""
 
-    def __init__(self, intake: Intake, arrays: Mapping[str, Array]) -> None:
-        self.x, self.signals, self.x_next = (arrays[name] for name in ("x", "signals", "x_next"))
-        steps = self.steps = len(self.x)
-        self.terms = np.repeat(intake.gate.standing[None], steps, axis=0)
-        for row, name in enumerate(TERMS):
-            if name in arrays:
-                self.terms[:, row] = arrays[name].reshape(steps, -1)
-        outcomes = arrays.get("outcomes", np.zeros((steps, intake.signals)))
-        self.outcomes = outcomes.astype(np.float32).reshape(steps, -1, intake.signals)
-        self.dt = arrays.get("dt", np.ones(steps))
-        self.terminated = arrays.get("terminated", np.zeros(steps))
-        self.truncated = arrays.get("truncated", np.zeros(steps))
-        intake.plain = False
-        intake.transition.outcomes = self.outcomes[0].copy()
+    x: Array
+    signals: Array
+    x_next: Array
+    terms: Array
+    outcomes: Array
+    dt: Array
+    terminated: Array
+    truncated: Array
 
-    @kernel
-    def load(self, step: int, seen: Transition) -> None:
-        copy_table(self.terms[step], seen.terms)
-        copy_table(self.outcomes[step], seen.outcomes)
-        seen.dt = self.dt[step]
-        seen.terminated, seen.truncated = self.terminated[step] != 0, self.truncated[step] != 0
-        seen.observe(self.x[step], self.signals[step], self.x_next[step])
 
-    @kernel
-    def feed(self, learner: Learner, out: Array) -> None:
-        """`out` has the predictions of each step, or room for no questions."""
-        for step in range(self.steps):
-            self.load(step, learner.transition)
-            if learner.step(out[step]) >= 0:
-                return
+@kernel
+def load_step(chunk: Chunk, step: int, seen: Transition) -> None:
+    copy_table(chunk.terms[step], seen.terms)
+    copy_table(chunk.outcomes[step], seen.outcomes)
+    seen.dt = chunk.dt[step]
+    seen.terminated, seen.truncated = chunk.terminated[step] != 0, chunk.truncated[step] != 0
+    seen.observe(chunk.x[step], chunk.signals[step], chunk.x_next[step])
+
+
+@kernel
+def feed(chunk: Chunk, learner: Learner, out: Array) -> None:
+    """`out` has the predictions of each step, or room for no questions."""
+    for step in range(len(chunk.x)):
+        load_step(chunk, step, learner.transition)
+        if learner.step(out[step]) >= 0:
+            return
 
 
 class Batch:
@@ -86,7 +83,7 @@ class Batch:
             values = np.broadcast_to(values, steps)
         if name not in FLAGS:
             self.intake.require_bounds(name, values)
-        elif not np.isin(numbers(name, values), (0, 1)).all():
+        elif not set(np.unique(numbers(name, values))) <= {0, 1}:
             raise InputError(f"{name} must hold only True and False.")
         return values
 
@@ -95,5 +92,21 @@ class Batch:
         length = max(1, _CHUNK_WORK // work)
         for start in range(0, self.steps, length):
             steps = slice(start, start + length)
-            arrays = {name: values[steps].copy() for name, values in self.arrays.items()}
-            yield steps, Chunk(self.intake, arrays)
+            yield (
+                steps,
+                self._chunk({name: each[steps].copy() for name, each in self.arrays.items()}),
+            )
+
+    def _chunk(self, arrays: dict[str, Array]) -> Chunk:
+        intake, steps = self.intake, len(arrays["x"])
+        terms = np.repeat(intake.gate.standing[None], steps, axis=0)
+        for row, name in enumerate(TERMS):
+            if name in arrays:
+                terms[:, row] = arrays.pop(name).reshape(steps, -1)
+        outcomes = np.zeros((steps, 0, intake.signals))
+        if "outcomes" in arrays:
+            outcomes = arrays.pop("outcomes").reshape(steps, -1, intake.signals)
+            intake.hold_outcomes(outcomes.shape[1])
+        intake.plain, never = False, np.zeros(steps)
+        standing = {"dt": np.ones(steps), "terminated": never, "truncated": never}
+        return Chunk(terms=terms, outcomes=outcomes, **standing | arrays)

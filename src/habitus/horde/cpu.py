@@ -14,7 +14,7 @@ from habitus.core.errors import InputError
 from habitus.core.jit import kernel
 from habitus.core.part import Array
 from habitus.core.snapshot import restore, snapshot
-from habitus.horde.batch import Batch
+from habitus.horde.batch import Batch, feed, load_step
 from habitus.horde.intake import Intake
 from habitus.horde.learner import Learner
 from habitus.horde.question import Question
@@ -79,10 +79,10 @@ class Cpu:
         """Yields wherever it is safe to stop."""
         for steps, chunk in batch.chunks():
             if batch.rows < self.threaded_rows:
-                chunk.feed(self.learner, out[steps])
+                feed(chunk, self.learner, out[steps])
             else:
                 for step, predictions in enumerate(out[steps]):
-                    chunk.load(step, self.learner.transition)
+                    load_step(chunk, step, self.learner.transition)
                     _step_in_threads(self.learner, predictions)
             self.diverged = self.learner.diverged
             yield

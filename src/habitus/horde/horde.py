@@ -4,19 +4,18 @@ from collections.abc import Iterable
 from dataclasses import asdict
 from functools import partial
 from importlib.util import find_spec
-from numbers import Integral
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from habitus.core.errors import DivergenceError, InputError, unknown
+from habitus.core.errors import DivergenceError, InputError, missing_extra, unknown, whole_number
 from habitus.core.interrupts import deferred_interrupt
 from habitus.core.part import Array
 from habitus.horde import state
 from habitus.horde.batch import Batch
+from habitus.horde.bounds import numbers, require_bounds, require_shape
 from habitus.horde.cpu import Cpu
-from habitus.horde.intake import numbers, require_bounds, require_shape
 from habitus.horde.question import Question
 from habitus.horde.rules import RULES
 
@@ -33,7 +32,8 @@ class Horde:
         questions: See `Question`.
         sparse: Whether x holds the indices of active binary features, or else every value.
         rule: "td", "tdc", "tdrc", "etd" or "tree-backup".
-        step_size: α, for all questions or for each. By default 0.1 over the largest x·x so far.
+        step_size: α, for all questions or for each. By default 0.1 over the largest x·x so far,
+            and less on a step that would overshoot.
         initial_weights: A number, or an array by feature, by feature and signal, or by all three.
         threads: The most that a large step uses. Results do not depend on it.
         device: "cpu" or "cuda".
@@ -52,14 +52,17 @@ class Horde:
         threads: int | None = None,
         device: str = "cpu",
     ) -> None:
-        self.features, self.signals = _count("features", features), _count("signals", signals)
+        self.features = whole_number("features", features, 1)
+        self.signals = whole_number("signals", signals, 1)
+        if self.features >= 2**31:
+            raise InputError(f"A horde has fewer than 2**31 features, not {self.features:,}.")
         self.questions = tuple(questions) if isinstance(questions, Iterable) else ()
         if not self.questions or not all(isinstance(each, Question) for each in self.questions):
             raise InputError("questions must be a list of one or more habitus.Question.")
         if rule not in RULES:
             raise unknown("rule", rule, RULES)
         self.sparse, self.rule, self.device = bool(sparse), rule, device
-        self._threads = None if threads is None else _count("threads", threads)
+        self._threads = None if threads is None else whole_number("threads", threads, 1)
         design = self.features, self.signals, self.questions, self.sparse, rule
         self._divergence = partial(_divergence, self.questions, rule)
         self._engine: Any
@@ -246,7 +249,7 @@ class Horde:
 
 def _gpu_class() -> type:
     if not find_spec("numba_cuda"):
-        raise InputError('device="cuda" needs numba-cuda: pip install "habitus[cuda]".')
+        raise missing_extra("cuda")
     from habitus.horde.cuda.gpu import Gpu
 
     return Gpu
@@ -257,9 +260,3 @@ def _divergence(questions: tuple[Question, ...], rule: str, number: int) -> Dive
     return DivergenceError(
         f"Question {number}, {questions[number]}, diverged. Use a smaller step_size or lam{advice}."
     )
-
-
-def _count(name: str, value: Any) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < 1:
-        raise InputError(f"{name} must be a whole number of at least 1, not {value!r}.")
-    return int(value)

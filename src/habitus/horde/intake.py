@@ -2,18 +2,25 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from habitus.core.errors import InputError, unknown
 from habitus.core.jit import kernel
 from habitus.core.part import Array, Part
+from habitus.horde.bounds import (
+    BOUNDS,
+    NUMBER,
+    SIGNAL,
+    Bounds,
+    any_outside,
+    numbers,
+    require_bounds,
+    require_shape,
+)
 from habitus.horde.question import Question
 from habitus.horde.transition import Transition
-
-LARGEST = 1e15
-"""The bound on features, signals and ratios, so that their squares fit in float32."""
 
 TERMS = ("rho", "pi", "gamma", "stop", "rate", "divergence")
 """The per-question keywords of an update, in the order of `Transition.terms`."""
@@ -22,42 +29,7 @@ FLAGS = ("terminated", "truncated")
 
 _NUMERIC = {name: number for number, name in enumerate([*TERMS, "outcomes", "dt"])}
 _DT = _NUMERIC["dt"]
-_INDEX, _NUMBER = np.dtype(np.int64), np.dtype(np.float64)
-
-
-class Bounds(NamedTuple):
-    low: float
-    high: float
-    may_be_missing: bool = False
-
-
-SIGNAL = Bounds(-LARGEST, LARGEST, may_be_missing=True)
-BOUNDS = {
-    "rho": Bounds(0.0, LARGEST),
-    "pi": Bounds(0.0, 1.0),
-    "gamma": Bounds(0.0, 1.0),
-    "stop": Bounds(0.0, 1.0),
-    "rate": Bounds(0.0, np.inf),
-    "divergence": Bounds(0.0, np.inf),
-    "signals": SIGNAL,
-    "outcomes": SIGNAL,
-    "dt": Bounds(1 / LARGEST, LARGEST),
-    "step_size": Bounds(0.0, LARGEST),
-    "initial_weights": Bounds(-LARGEST, LARGEST),
-}
-
-
-@kernel
-def is_outside(value: float, low: float, high: float, may_be_missing: bool) -> bool:
-    return (value < low) | (value > high) | ((value != value) & (not may_be_missing))
-
-
-@kernel
-def _any_outside(values: Array, low: float, high: float, may_be_missing: bool) -> bool:
-    found = False
-    for place in range(len(values)):
-        found |= is_outside(values[place], low, high, may_be_missing)
-    return found
+_INDEX = np.dtype(np.int64)
 
 
 @kernel
@@ -85,7 +57,7 @@ class Gate(Part):
     def take(self, keyword: int, values: Array) -> bool:
         """Write the values of the keyword with this number, unless they are refused."""
         seen, bounds = self.transition, self.bounds[keyword]
-        if _any_outside(values, bounds[0], bounds[1], bounds[2] != 0):
+        if any_outside(values, bounds[0], bounds[1], bounds[2] != 0):
             return False
         if keyword < len(TERMS):
             row = seen.terms[keyword]
@@ -101,42 +73,16 @@ class Gate(Part):
 
     @kernel
     def refuses(self, x: Array) -> bool:
-        return _any_outside(x, self.low, self.high, False)
+        return any_outside(x, self.low, self.high, False)
 
     @kernel
     def admit(self, x: Array, signals: Array, x_next: Array) -> int:
         """Observe the step and return how many rows it touches, or −1 if it is refused."""
         low, high, missing = SIGNAL
-        if self.refuses(x) or self.refuses(x_next) or _any_outside(signals, low, high, missing):
+        if self.refuses(x) or self.refuses(x_next) or any_outside(signals, low, high, missing):
             return -1
         self.transition.observe(x, signals, x_next)
         return self.transition.count
-
-
-def numbers(name: str, value: Any) -> Array:
-    try:
-        return np.ascontiguousarray(value, _NUMBER)
-    except (TypeError, ValueError, OverflowError) as error:
-        raise InputError(f"{name} must be an array of numbers ({error}).") from error
-
-
-def require_bounds(name: str, values: Array, bounds: Bounds | None = None) -> None:
-    low, high, may_be_missing = bounds or BOUNDS[name]
-    smallest, largest = (np.fmin, np.fmax) if may_be_missing else (np.minimum, np.maximum)
-    for extreme in (smallest, largest) if values.size else ():
-        value = float(extreme.reduce(values, axis=None))
-        if not (low <= value <= high or (may_be_missing and value != value)):
-            at = np.argwhere(np.isnan(values) if value != value else values == value)[0].tolist()
-            raise InputError(
-                f"{name}{at if values.size > 1 else ''} is {value:g}, but must be from {low:g} to "
-                f"{high:.15g}{', or NaN where it is missing' if may_be_missing else ''}."
-            )
-
-
-def require_shape(name: str, shape: tuple[int, ...], *allowed: tuple[int, ...]) -> None:
-    if shape not in allowed:
-        choices = " or ".join(map(str, dict.fromkeys(allowed)))
-        raise InputError(f"{name} has shape {shape}, but must have shape {choices}.")
 
 
 class Intake:
@@ -170,7 +116,7 @@ class Intake:
 
     @cached_property
     def _admit(self) -> Any:
-        x = np.zeros(1, _INDEX if self.sparse else _NUMBER)
+        x = np.zeros(1, _INDEX if self.sparse else NUMBER)
         return self.gate.bind("admit", x, np.zeros(1), x)
 
     @cached_property
@@ -257,12 +203,14 @@ class Intake:
         values = numbers(name, value)
         if (() if isinstance(value, float) else values.shape) not in self.shapes[name]:
             require_shape(name, np.shape(value), *self.shapes[name])
-        if name == "outcomes" and values.size != self.transition.outcomes.size:
-            self.transition.outcomes = np.zeros(
-                (values.size // self.signals, self.signals), np.float32
-            )
+        if name == "outcomes":
+            self.hold_outcomes(values.size // self.signals)
         if not self._take(_NUMERIC[name], values.ravel()):
             require_bounds(name, values)
+
+    def hold_outcomes(self, rows: int) -> None:
+        if rows != len(self.transition.outcomes):
+            self.transition.outcomes = np.zeros((rows, self.signals), np.float32)
 
     def require_complete(self, names: Collection[str]) -> None:
         """Refuse keywords that would be ignored, and the absence of those that are needed."""

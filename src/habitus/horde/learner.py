@@ -11,11 +11,14 @@ from habitus.core.part import Array, Part
 from habitus.horde import rules, state, sweeps, traces
 from habitus.horde.question import Question
 from habitus.horde.rules import Clock, Overlap, Plan
-from habitus.horde.sweeps import Change, Rows, clear, sweep
+from habitus.horde.sweeps import CACHED, Change, Rows, clear, sweep
 from habitus.horde.transition import Transition
+from habitus.learning.vectors import aligned_rows
 
 # A lane is one thread's scratch space: a row of each of these, one number a signal.
 _TARGET, _NOW, _THEN, _PUSH, _HELPER_PUSH, _ERROR, _PREDICTION = range(7)
+
+_CACHE_BYTES = 16_000_000
 
 
 class Learner(Part):
@@ -55,7 +58,9 @@ class Learner(Part):
         self.transition.set_step_size(step_size)
         self.diverged = -1
         for name, (shape, dtype) in state.layout(features, signals, len(questions), rule).items():
-            setattr(self, name, np.full(shape, state.start_of(name, len(questions)), dtype))
+            setattr(self, name, _filled(shape, state.start_of(name, len(questions)), dtype))
+        large = self.base.nbytes > _CACHE_BYTES and signals >= sweeps.NARROW
+        self.onward = features if large else CACHED
         # The padding keeps rows far enough apart for the vectorised loops' overlap checks.
         self.scratch = np.zeros((lanes, _PREDICTION + 1, signals + 80), float32)
         self.tables = np.zeros((lanes, 2, features + 80), float32)
@@ -106,7 +111,7 @@ class Learner(Part):
             values = self.tables[0, 0]
             for row in range(len(x)):
                 values[row] = x[row]
-            rows = Rows(self.live[question], values, self.zeros, self.ones, True, len(base))
+            rows = Rows(self.live[question], values, self.zeros, self.ones, True, self.onward)
             sweep(base, rows, Change(0, float32(0), out, out), out, self.scratch[0, _THEN])
             overlap = traces.dot(trace, values)
         if overlap:
@@ -180,7 +185,7 @@ class Learner(Part):
             faded, stamps[row] = float32(fades[0] / stamps[row]), fades[1]
             amounts[place], keep[place] = faded * now[place], faded * plan.decay
         sums, push, helper_push = scratch[_NOW], scratch[_PUSH], scratch[_HELPER_PUSH]
-        rows = Rows(numbers, amounts, now, keep, not seen.sparse, len(base))
+        rows = Rows(numbers, amounts, now, keep, not seen.sparse, self.onward)
         sweep(base, rows, Change(0, gain, credit, helper_push), sums, scratch[_THEN])
         u_h, targets = self.helper_overlap[question], scratch[_TARGET]
         for signal in range(len(credit)):
@@ -188,14 +193,20 @@ class Learner(Part):
                 plan, targets[signal], sums[signal], credit[signal], u_h[signal]
             )
         change = Change(len(numbers), plan.decay * gain, credit, helper_push)
-        sweep(base, Rows(numbers, now, now, keep, not seen.sparse, 0), change, sums, scratch[_THEN])
+        sweep(
+            base,
+            Rows(numbers, now, now, keep, not seen.sparse, CACHED),
+            change,
+            sums,
+            scratch[_THEN],
+        )
 
     @kernel
     def _read_rows(self, question: int, lane: int, plan: Plan, gain: float32) -> None:
         """Find base·x and base·x′, and change those rows on the same trip through memory."""
         seen, base, scratch = self.transition, self.base[question], self.scratch[lane]
         rows = Rows(
-            seen.rows[: seen.count], seen.now, seen.then, self.ones, not seen.sparse, len(base)
+            seen.rows[: seen.count], seen.now, seen.then, self.ones, not seen.sparse, self.onward
         )
         changed = seen.count if self.corrected and plan.correction else seen.leading if gain else 0
         change = Change(changed, gain, self.credit[question], scratch[_PUSH])
@@ -231,13 +242,13 @@ class Learner(Part):
             amounts = self.tables[lane, 0]
             for place, row in enumerate(live):
                 amounts[place] = trace[row]
-        rows = Rows(live, amounts, self.zeros, self.ones, not sparse, 0)
+        rows = Rows(live, amounts, self.zeros, self.ones, not sparse, min(self.onward, 0))
         self._pay(self.base[question], rows, self.credit[question], lane)
         if self.corrected:
             stamps = self.stamps[question]
             for place, row in enumerate(live):
                 keep[place], stamps[row] = clock.fade / stamps[row], clock.fade
-            rows = Rows(live, amounts, self.zeros, keep, not sparse, 0)
+            rows = Rows(live, amounts, self.zeros, keep, not sparse, min(self.onward, 0))
             self._pay(self.helper_base[question], rows, self.helper_credit[question], lane)
         self.live_count[question] = (
             traces.rescale_sparse(trace, live, clock.scale, self.negligible)
@@ -250,3 +261,12 @@ class Learner(Part):
         change = Change(len(rows.numbers), float32(-1), credit, self.zeros)
         sweep(base, rows, change, self.scratch[lane, _NOW], self.scratch[lane, _THEN])
         clear(credit)
+
+
+def _filled(shape: tuple[int, ...], value: Array | float, dtype: type) -> Array:
+    """Writing every page now spares the first steps the operating system's page faults."""
+    if dtype is not float32:
+        return np.full(shape, value, dtype)
+    array = aligned_rows(1, math.prod(shape)).reshape(shape)
+    array[...] = value
+    return array

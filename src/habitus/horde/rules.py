@@ -24,9 +24,6 @@ TD, TDC, TDRC, ETD, TREE_BACKUP = range(len(RULES))
 SCALE_RANGE = 256.0
 """How far `scale` may fall between folds. The steps lose this factor of float32's precision."""
 
-STAGGER = 0.618034
-"""Multiples of the golden ratio spread the questions' folds evenly over time."""
-
 NEGLIGIBLE = 1e-6
 """A binary feature's trace is dropped below this."""
 
@@ -48,6 +45,8 @@ class Terms(NamedTuple):
     divergence: float
     lam: float
     alpha: float
+    longest: float
+    """The bound on αρ·|u|·|x|: the share of its error that one step may remove."""
     timed: float
 
 
@@ -104,7 +103,7 @@ def over_step(given: Terms, dt: float, terminated: bool, norm: float) -> Terms:
     stayed = math.exp(-given.divergence * dt) if given.divergence else 1.0
     lam = given.lam**dt if given.timed else given.lam
     rho, pi, alpha = given.rho * stayed, given.pi * stayed, given.alpha / norm
-    return Terms(rho, pi, gamma, given.stop, 0.0, 0.0, lam, alpha, given.timed)
+    return Terms(rho, pi, gamma, given.stop, 0.0, 0.0, lam, alpha, given.longest, given.timed)
 
 
 @kernel
@@ -131,13 +130,16 @@ def plan_step(
     u_now = scale * (overlap.trace_now + gain * overlap.now_now)
     u_then = scale * (overlap.trace_then + gain * overlap.now_then)
     u_u = clock.square + scale * gain * (scale * overlap.trace_now + u_now)
-    step = terms.alpha * terms.rho
-    decay = 1 - terms.alpha if rule == TDRC else 1.0
+    alpha, reach = terms.alpha, terms.rho**2 * u_u * overlap.now_now
+    if alpha**2 * reach > terms.longest**2:
+        alpha = terms.longest / math.sqrt(reach)
+    step = alpha * terms.rho
+    decay = 1 - alpha if rule == TDRC else 1.0
     plan = Plan(
         float32(1 - terms.gamma if terms.timed else 1.0),
         float32(terms.stop),
         float32(1 - terms.gamma),
-        float32(terms.alpha),
+        float32(alpha),
         float32(step),
         float32(step * terms.gamma * (1 - terms.lam)),
         float32(decay),
@@ -164,9 +166,15 @@ def must_fold(clock: Clock) -> bool:
 
 @kernel
 def after_fold(clock: Clock, question: int) -> Clock:
-    """Each new trace has its first fold at another time, or like questions would fold together."""
-    head_start = 0.0 if clock.scale else question * STAGGER % 1.0
-    return Clock(1.0, SCALE_RANGE**head_start, clock.follow_on, clock.square, clock.fade)
+    peak = 1.0 if clock.scale else first_peak(question)
+    return Clock(1.0, peak, clock.follow_on, clock.square, clock.fade)
+
+
+@kernel
+def first_peak(question: int) -> float:
+    """From 1 to `SCALE_RANGE`: a head start, or like questions would all fold on the same step."""
+    golden_fraction = (question * 40503 & 0xFFFF) / 0x10000
+    return (1 + golden_fraction) ** 8
 
 
 @kernel

@@ -6,7 +6,7 @@ import numpy as np
 
 from habitus.core.jit import kernel
 from habitus.core.part import Array
-from habitus.horde.rules import SCALE_RANGE, STAGGER, Clock, Terms
+from habitus.horde.rules import Clock, Terms, first_peak
 
 RECENT, LASTING = 100, 1000
 """The windows, in steps, of the two averages of error that measure progress."""
@@ -48,7 +48,7 @@ def start_of(name: str, questions: int) -> Array | float:
     """What a new horde's array is filled with."""
     if name != "clocks":
         return float(name == "stamps")
-    peaks = SCALE_RANGE ** (np.arange(questions) * STAGGER % 1)
+    peaks = [first_peak(question) for question in range(questions)]
     return np.column_stack(np.broadcast_arrays(1.0, peaks, 1.0, 0.0, 1.0))
 
 
@@ -83,7 +83,7 @@ def average_errors(errors: Array, question: int, squares: float, known: float, r
 @kernel
 def terms_at(table: Array, question: int) -> Terms:
     t = table[:, question]
-    return Terms(t[0], t[1], t[2], t[3], t[4], t[5], t[6], t[7], t[8])
+    return Terms(t[0], t[1], t[2], t[3], t[4], t[5], t[6], t[7], t[8], t[9])
 
 
 @kernel

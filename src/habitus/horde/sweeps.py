@@ -9,8 +9,11 @@ from habitus.core.part import Array
 from habitus.horde.rules import folded, moved
 from habitus.horde.vectors import load, prefetch, store, total
 
-GROUP = 8
-"""Rows read side by side. Meanwhile the memory is asked for the next group."""
+GROUP, GROUP_WEIGHTS = 8, 2048
+"""Rows are read side by side in groups of at least this many rows and weights."""
+
+CACHED = -1
+"""The `Rows.onward` of rows that are probably in the cache, where prefetching only costs time."""
 
 WIDE, NARROW = 64, 16
 """Signals held in registers at once: as many as fit, and then the rest."""
@@ -29,7 +32,7 @@ class Rows(NamedTuple):
     in_order: bool
     """Whether `numbers` is 0, 1, 2 and so on."""
     onward: int
-    """How many rows on these numbers will be wanted next: the next question's, or none."""
+    """Each group prefetches the next. The last prefetches the first, this many rows further on."""
 
 
 class Change(NamedTuple):
@@ -53,12 +56,13 @@ def sweep(matrix: Array, rows: Rows, change: Change, sums_now: Array, sums_then:
         return
     clear(sums_now[:signals])
     clear(sums_then[:signals])
-    wide = signals - signals % WIDE
-    for first in range(0, count, GROUP):
+    wide, group = signals - signals % WIDE, max(GROUP, GROUP_WEIGHTS // signals)
+    for first in range(0, count, group):
+        last = min(first + group, count)
         for start in range(0, wide, WIDE):
-            _tile(matrix, rows, change, sums_now, sums_then, (first, start, WIDE), WIDE)
+            _tile(matrix, rows, change, sums_now, sums_then, (first, last, start, WIDE), WIDE)
         for start in range(wide, signals, NARROW):
-            part = first, start, min(NARROW, signals - start)
+            part = first, last, start, min(NARROW, signals - start)
             _tile(matrix, rows, change, sums_now, sums_then, part, NARROW)
 
 
@@ -69,19 +73,19 @@ def _tile(
     change: Change,
     sums_now: Array,
     sums_then: Array,
-    part: tuple[int, int, int],
+    part: tuple[int, int, int, int],
     width: int,
 ) -> None:
-    first, start, length = part
+    first, last, start, length = part
     count, signals = len(rows.numbers), matrix.shape[1]
     sum_now, sum_then = load(sums_now, start, length, width), load(sums_then, start, length, width)
     credit, push = (
         load(change.credit, start, length, width),
         load(change.push, start, length, width),
     )
-    for signed in range(first, min(first + GROUP, count)):
-        if signals >= WIDE:
-            ahead = signed + min(GROUP, count)
+    for signed in range(first, last):
+        if rows.onward != CACHED:
+            ahead = signed + last - first
             skip, ahead = (0, ahead) if ahead < count else (rows.onward, ahead - count)
             for line in range(width // NARROW):
                 row = skip + int64(rows.numbers[uint64(ahead)])

@@ -38,8 +38,10 @@ class Transition(Part):
         self.norm, self.normalised = 1.0, False
 
     def set_step_size(self, step_size: float | Array | None) -> None:
-        """α for all questions or for each. `None` is 0.1 over the largest x·x so far."""
-        self.terms[Terms._fields.index("alpha")] = 0.1 if step_size is None else step_size
+        """α for all questions or for each. `None` chooses a safe α on every step."""
+        alpha, longest = (0.1, 0.5) if step_size is None else (step_size, np.inf)
+        self.terms[Terms._fields.index("alpha")] = alpha
+        self.terms[Terms._fields.index("longest")] = longest
         self.normalised = step_size is None
         if not self.normalised:
             self.norm = 1.0
@@ -103,4 +105,4 @@ class Transition(Part):
 def _standing_terms(question: Question) -> Terms:
     gamma = 1.0 if question.gamma is None else question.gamma
     timed = question.rate is not None
-    return Terms(1.0, 1.0, gamma, 0.0, question.rate or 0.0, 0.0, question.lam, 0.0, timed)
+    return Terms(1.0, 1.0, gamma, 0.0, question.rate or 0.0, 0.0, question.lam, 0.0, 0.0, timed)

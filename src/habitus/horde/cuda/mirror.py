@@ -6,6 +6,7 @@ import numpy as np
 from numba import cuda
 
 from habitus.core.part import Array
+from habitus.horde.bounds import require_shape
 from habitus.horde.cuda.arguments import Features
 from habitus.horde.cuda.residents import (
     UNCLAIMED,
@@ -15,7 +16,7 @@ from habitus.horde.cuda.residents import (
     merge,
     over,
 )
-from habitus.horde.intake import TERMS, require_shape
+from habitus.horde.intake import TERMS
 
 
 class Mirror:

@@ -9,8 +9,9 @@ from numpy import float32, float64, int64
 
 from habitus.core.errors import InputError
 from habitus.core.part import Array
+from habitus.horde.bounds import BOUNDS, Bounds, is_outside, require_bounds, require_shape
 from habitus.horde.cuda.arguments import Features
-from habitus.horde.intake import BOUNDS, Bounds, Intake, is_outside, require_bounds, require_shape
+from habitus.horde.intake import Intake
 
 BLOCK = 256
 UNCLAIMED = np.iinfo(np.int32).max
