@@ -13,7 +13,7 @@ from habitus.horde.cuda.arguments import Books, Facts, Features, Weights
 layout = state.layout(2, 2, 2, "tdrc")
 arrays = {name: np.zeros(shape, dtype) for name, (shape, dtype) in layout.items()}
 row, table, block = (np.zeros([2] * axes, np.float32) for axes in (1, 2, 3))
-arrays |= {"plans": table, "fades": table, "tallies": block}
+arrays |= {"plans": table, "fades": table, "tallies": block[None]}
 weights, books = (kind(*(arrays[name] for name in kind._fields)) for kind in (Weights, Books))
 features = Features(np.zeros(2, np.uint32), table, 2)
 indices, terms = np.zeros(2, np.int64), np.zeros((2, 2))
@@ -21,8 +21,8 @@ facts = Facts(0, 1.0, False, False, 1.0, 1.0, 1.0, 1.0)
 
 KERNELS = [
     (traces.raise_traces, books, terms, features, facts),
-    (sweeps.sweep_kernel(False), weights, books, features, (row, table), table, indices),
-    (sweeps.sweep_kernel(True), weights, books, features, (row, table), table, indices),
+    (sweeps.sweep_kernel(False, 8), weights, books, features, (row, table), table, indices),
+    (sweeps.sweep_kernel(True, 4), weights, books, features, (row, table), table, indices),
     (traces.close_books, books, 1e-6),
     (sweeps.predict, weights, table, indices, True, indices, table, indices),
     (sweeps.fill, block, table),

@@ -13,6 +13,9 @@ from tests.horde.textbook import QUESTIONS, assert_close, experience, part_of, r
 pytest.importorskip("numba_cuda")
 from numba import config, cuda
 
+from habitus.horde.cuda import gpu as engine
+from habitus.horde.cuda import residents, sweeps, traces
+
 if not cuda.is_available():
     pytest.skip("needs a GPU or the CUDA simulator", allow_module_level=True)
 
@@ -25,14 +28,14 @@ needs_hardware = pytest.mark.skipif(SIMULATED, reason="beyond the simulator")
 def small_blocks(monkeypatch):
     """The simulator starts a Python thread for each GPU thread. Every loop still goes round."""
     if SIMULATED:
-        from habitus.horde.cuda import gpu, residents, sweeps, traces
-
         sys.setswitchinterval(1e-5)
-        for module in (gpu, sweeps, traces):
+        for module in (engine, sweeps, traces):
             monkeypatch.setattr(module, "PARTIALS", 1)
-        for module, name in [(sweeps, "BLOCK"), (sweeps, "AHEAD"), (traces, "TEAM")]:
+        for module, name in [(sweeps, "BLOCK"), (sweeps.rows, "BLOCK"), (traces, "TEAM")]:
             monkeypatch.setattr(module, name, 2)
         monkeypatch.setattr(residents, "BLOCK", 2)
+        monkeypatch.setattr(sweeps, "IN_FLIGHT", 4)
+        monkeypatch.setattr(sweeps, "IN_FLIGHT_FOLDING", 4)
 
 
 def pair(sparse=True, **options):
@@ -48,9 +51,12 @@ def steps_of(sparse=True, count=STEPS):
 
 
 @pytest.mark.parametrize(
-    ("rule", "sparse"), [*((rule, True) for rule in RULES), ("td", False), ("tdrc", False)]
+    ("rule", "sparse", "large"),
+    [*((rule, True, True) for rule in RULES), ("td", False, False), ("tdrc", False, False)],
 )
-def test_the_gpu_agrees_with_the_cpu(rule, sparse):
+def test_the_gpu_agrees_with_the_cpu(rule, sparse, large, monkeypatch):
+    if large:  # Then a thread serves several signals.
+        monkeypatch.setattr(sweeps, "_BUSY", 0)
     cpu, gpu = pair(sparse, rule=rule)
     steps = rows(steps_of(sparse))
     ours = [gpu.update(**step) for step in steps]  # Later steps must leave these alone.

@@ -35,7 +35,7 @@ class Books(NamedTuple):
     fades: Array
     """For the rows of x, the decay that their helpers were owed."""
     tallies: Array
-    """For each block of signals, its partial sums and then how many signals were known."""
+    """For each block of signals, partial sums of the squared errors and of their number."""
 
 
 class Features(NamedTuple):

@@ -37,7 +37,9 @@ class Gpu:
     ) -> None:
         self.design, self.divergence = (features, signals, questions, sparse, rule), divergence
         self.shape, self.rule = (len(questions), signals), rules.RULES.index(rule)
-        self.blocks = -(-signals // sweeps.BLOCK)
+        self.corrected = self.rule in (rules.TDC, rules.TDRC)
+        self.span = sweeps.span_for(*self.shape, self.corrected)
+        self.blocks = sweeps.blocks_for(signals, self.span)
         self._allocate(features, rule)
         self.intake = residents.ResidentIntake(Transition(*self.design[:4]), questions, rule)
         self.mirror = Mirror(self.intake)
@@ -51,7 +53,7 @@ class Gpu:
         questions, signals = self.shape
         layout = state.layout(features, signals, questions, rule) | {
             "plans": ((questions, PLAN_WIDTH), np.float32),
-            "tallies": ((questions, self.blocks, PARTIALS + 1), np.float32),
+            "tallies": ((questions, self.blocks, 2, PARTIALS), np.float32),
         }
         layout["fades"] = layout["stamps"][0], np.float32
         needed, free = state.bytes_needed(layout, sets_of_predictions=3), _free_memory()
@@ -100,7 +102,7 @@ class Gpu:
     def _launchers(self, arguments: list[Any]) -> list[Any]:
         """The three kernels, fixed to these types so that a launch need not work them out."""
         questions = self.shape[0]
-        sweep = sweeps.sweep_kernel(self.rule in (rules.TDC, rules.TDRC))
+        sweep = sweeps.sweep_kernel(self.corrected, self.span)
         return [
             traces.raise_traces.specialize(*arguments[0])[questions, traces.TEAM],
             sweep.specialize(*arguments[1])[questions * self.blocks, sweeps.BLOCK],
@@ -122,7 +124,7 @@ class Gpu:
         x = self.intake.checked_features("x", x)
         x = x if residents.is_resident(x) else cuda.to_device(x)
         out = cuda.device_array((len(questions), self.shape[1]), np.float32)
-        sweeps.predict[len(questions) * self.blocks, sweeps.BLOCK](
+        sweeps.predict[len(questions) * sweeps.blocks_for(self.shape[1]), sweeps.BLOCK](
             self.weights,
             self.books.trace,
             x,
@@ -141,7 +143,8 @@ class Gpu:
         if weights.ndim == 3:
             base.copy_to_device(weights)
         elif base.size:
-            sweeps.fill[self.shape[0] * self.blocks, sweeps.BLOCK](base, cuda.to_device(weights))
+            blocks = self.shape[0] * sweeps.blocks_for(self.shape[1])
+            sweeps.fill[blocks, sweeps.BLOCK](base, cuda.to_device(weights))
 
     def fetch(self, name: str) -> Array:
         self.wait()

@@ -1,33 +1,42 @@
-"""The kernels that touch weights. A thread serves one signal of one question.
-
-A thread that waits for each weight before it asks for the next leaves the memory idle, so the
-loops over rows first ask for several, into registers, and then use them.
-"""
+"""The kernels that touch weights. A block serves a run of one question's signals."""
 
 import math
 from functools import cache
 from typing import Any
 
 from numba import cuda
-from numpy import float32, int32, int64
+from numpy import float32, int64, uint32
 
 from habitus.core.part import Array
 from habitus.horde import rules
+from habitus.horde.cuda import rows
 from habitus.horde.cuda.arguments import FOLDS, GAIN, PARTIALS, Books, Features, Weights
-from habitus.horde.rules import Clock, Plan
+from habitus.horde.cuda.rows import BLOCK, gather, scatter
+from habitus.horde.rules import Plan
 
-BLOCK = 128
-"""Threads in a block."""
+IN_FLIGHT, IN_FLIGHT_FOLDING = 8, 24
+"""Weights that a thread asks for at once. A fold has registers to spare, and many rows."""
 
-AHEAD = 8
-"""Rows that a thread asks for at once."""
+_BUSY = 1024
+"""Blocks that it takes to keep a large GPU busy."""
 
-_FADE = Clock._fields.index("fade")
+
+def span_for(questions: int, signals: int, corrected: bool) -> int:
+    """Signals a thread. Several share the work of finding a row, if there are threads enough."""
+    for span in (4, 2) if corrected else (8, 4, 2):
+        if 2 * signals > span * BLOCK and questions * blocks_for(signals, span) >= _BUSY:
+            return span
+    return 1
+
+
+def blocks_for(signals: int, span: int = 1) -> int:
+    return -(-signals // (span * BLOCK))
 
 
 @cache
-def sweep_kernel(corrected: bool) -> Any:
+def sweep_kernel(corrected: bool, span: int) -> Any:
     """The step's middle kernel. Without helpers it needs fewer registers, so more threads run."""
+    ahead, ahead_folding = max(1, IN_FLIGHT // span), max(1, IN_FLIGHT_FOLDING // span)
 
     def sweep(
         weights: Weights,
@@ -37,47 +46,64 @@ def sweep_kernel(corrected: bool) -> Any:
         out: Array,
         diverged: Array,
     ) -> None:
-        question, signal = _place(books.tallies.shape[1])
-        error, known = float32(0), False
-        if signal < out.shape[1]:
-            plan, gain = _plan_at(books.plans, question), books.plans[question, GAIN]
-            signals, outcomes = observed
-            outcome = outcomes[min(question, len(outcomes) - 1), signal]
-            target = rules.cumulant(plan, signals[signal], outcome)
-            base, credit = weights.base[question, :, signal], weights.credit[question, signal]
-            push = float32(0)
-            if corrected:
-                helpers, fades = weights.helper_base[question, :, signal], books.fades[question]
-                helper_credit = weights.helper_credit[question, signal]
-                u_h = weights.helper_overlap[question, signal]
-                push, helper_push, u_h = rules.corrections(
-                    plan, target, _read_helpers(helpers, fades, features), helper_credit, u_h
+        question, block, first = _place(out.shape[1], span)
+        plan, gain = _plan_at(books.plans, question), books.plans[question, GAIN]
+        held, sums = cuda.local.array((ahead, span), float32), cuda.local.array((3, span), float32)
+        mine = cuda.local.array((6, span), float32)
+        targets, credit, push = mine[0], mine[1], mine[2]
+        helper_credit, helper_push, u_h = mine[3], mine[4], mine[5]
+        _find_targets(plan, observed, question, first, targets)
+        gather(weights.credit[question], first, credit)
+        for own in range(span):
+            sums[0, own] = sums[1, own] = sums[2, own] = push[own] = 0
+        if corrected:
+            helpers, fades = weights.helper_base[question], books.fades[question]
+            gather(weights.helper_credit[question], first, helper_credit)
+            gather(weights.helper_overlap[question], first, u_h)
+            rows.read_helpers(helpers, first, features, fades, sums[2], held)
+            for own in range(span):
+                push[own], helper_push[own], u_h[own] = rules.corrections(
+                    plan, targets[own], sums[2, own], helper_credit[own], u_h[own]
                 )
-                _move_helpers(helpers, fades, features, plan, (gain, helper_credit, helper_push))
-            now, then = _read_and_move(base, features, gain, credit, push)
-            error, credit, prediction = rules.td_step(plan, target, now, then, credit, push)
-            out[question, signal], known = prediction, target == target
-            if not math.isfinite(float32(error * error + prediction * prediction)):
-                diverged[0] = question
-            folds = books.plans[question, FOLDS]
-            weights.credit[question, signal] = float32(0) if folds else credit
-            if folds:
-                _fold(base, credit, books, question, False)
+            change = plan.decay, gain, helper_credit, helper_push
+            rows.move_helpers(helpers, first, features, fades, change, held)
+        rows.read_and_move(
+            weights.base[question], first, features, (gain, credit, push), sums, held
+        )
+        squares = known = size = float32(0)
+        for own in range(span):
+            error, credit[own], sums[1, own] = rules.td_step(
+                plan, targets[own], sums[0, own], sums[1, own], credit[own], push[own]
+            )
             if corrected:
-                helper_credit, u_h = rules.helper_step(plan, error, helper_credit, u_h, helper_push)
-                weights.helper_overlap[question, signal] = u_h
-                weights.helper_credit[question, signal] = float32(0) if folds else helper_credit
-                if folds:
-                    _fold(helpers, helper_credit, books, question, True)
-        _tally(books.tallies[question, signal // BLOCK], error * error, known)
+                helper_credit[own], u_h[own] = rules.helper_step(
+                    plan, error, helper_credit[own], u_h[own], helper_push[own]
+                )
+            squares, size = squares + error * error, size + sums[1, own] * sums[1, own]
+            known += float32(targets[own] == targets[own])
+        scatter(sums[1], out[question], first)
+        if not math.isfinite(float32(squares + size)):
+            diverged[0] = question
+        if books.plans[question, FOLDS]:
+            more = cuda.local.array((ahead_folding, span), float32)
+            rows.fold(weights.base[question], first, books, question, credit, False, more)
+            if corrected:
+                rows.fold(helpers, first, books, question, helper_credit, True, more)
+        scatter(credit, weights.credit[question], first)
+        if corrected:
+            scatter(helper_credit, weights.helper_credit[question], first)
+            scatter(u_h, weights.helper_overlap[question], first)
+        _tally(books.tallies[question, block], squares, known)
 
     return cuda.jit(sweep)
 
 
 @cuda.jit(device=True)
-def _place(blocks_per_question: int) -> tuple[int, int]:
-    question, block = divmod(cuda.blockIdx.x, blocks_per_question)
-    return question, block * BLOCK + cuda.threadIdx.x
+def _place(signals: int, span: int) -> tuple[int, int, int]:
+    """This thread's question, its block within that question, and its first signal."""
+    question, block = divmod(cuda.blockIdx.x, (signals - 1) // (span * BLOCK) + 1)
+    first = block * span * BLOCK + cuda.threadIdx.x
+    return int64(uint32(question)), int64(uint32(block)), int64(uint32(first))  # type: ignore[return-value]
 
 
 @cuda.jit(device=True)
@@ -90,82 +116,27 @@ def _plan_at(plans: Array, question: int) -> Plan:
 
 
 @cuda.jit(device=True)
-def _ask(column: Array, rows: Array, start: int, count: int, held: Array) -> None:
-    for ahead in range(AHEAD):
-        if start + ahead < count:
-            held[ahead] = column[rows[start + ahead]]
-
-
-@cuda.jit(device=True)
-def _read_and_move(
-    base: Array, features: Features, gain: float32, credit: float32, push: float32
-) -> tuple[float32, float32]:
-    rows, values, count = features
-    held, sum_now, sum_then = cuda.local.array(AHEAD, float32), float32(0), float32(0)
-    for start in range(0, count, AHEAD):
-        _ask(base, rows, start, count, held)
-        for ahead in range(AHEAD):
-            if start + ahead < count:
-                now, then = values[0, start + ahead], values[1, start + ahead]
-                sum_now += now * held[ahead]
-                sum_then += then * held[ahead]
-                moved = rules.moved(held[ahead], gain * now, credit, then, push)
-                if moved != held[ahead]:
-                    base[rows[start + ahead]] = moved
-    return sum_now, sum_then
-
-
-@cuda.jit(device=True)
-def _read_helpers(helpers: Array, fades: Array, features: Features) -> float32:
-    rows, values, count = features
-    held, total = cuda.local.array(AHEAD, float32), float32(0)
-    for start in range(0, count, AHEAD):
-        _ask(helpers, rows, start, count, held)
-        for ahead in range(AHEAD):
-            if start + ahead < count:
-                total += values[0, start + ahead] * fades[rows[start + ahead]] * held[ahead]
-    return total
-
-
-@cuda.jit(device=True)
-def _move_helpers(
-    helpers: Array, fades: Array, features: Features, plan: Plan, amounts: tuple[float32, ...]
+def _find_targets(
+    plan: Plan, observed: tuple[Array, Array], question: int, first: int, targets: Array
 ) -> None:
-    (rows, values, count), (gain, credit, push) = features, amounts
-    held = cuda.local.array(AHEAD, float32)
-    for start in range(0, count, AHEAD):
-        _ask(helpers, rows, start, count, held)
-        for ahead in range(AHEAD):
-            if start + ahead < count and values[0, start + ahead]:
-                row, now = rows[start + ahead], values[0, start + ahead]
-                faded = plan.decay * fades[row] * held[ahead]
-                helpers[row] = rules.moved(faded, plan.decay * gain * now, credit, now, push)
+    """Places past the last signal count as missing."""
+    signals, outcomes = observed[0], observed[1][min(question, len(observed[1]) - 1)]
+    for own in range(len(targets)):
+        signal, targets[own] = first + own * BLOCK, math.nan
+        if signal < len(signals):
+            targets[own] = rules.cumulant(plan, signals[signal], outcomes[signal])
 
 
 @cuda.jit(device=True)
-def _fold(column: Array, credit: float32, books: Books, question: int, fades: bool) -> None:
-    rows, count = books.live[question], books.live_count[question]
-    held = cuda.local.array(AHEAD, float32)
-    for start in range(0, count, AHEAD):
-        _ask(column, rows, start, count, held)
-        for ahead in range(AHEAD):
-            if start + ahead < count:
-                row, value = rows[start + ahead], held[ahead]
-                if fades:
-                    value *= float32(books.clocks[question, _FADE] / books.stamps[question, row])
-                column[row] = rules.folded(value, books.trace[question, row], credit)
-
-
-@cuda.jit(device=True)
-def _tally(tallies: Array, square: float32, known: bool) -> None:
-    lane, squares = cuda.threadIdx.x, cuda.shared.array(BLOCK, float32)
-    squares[lane] = square
-    count = cuda.syncthreads_count(int32(known))
+def _tally(tallies: Array, squares: float32, known: float32) -> None:
+    lane, shared = cuda.threadIdx.x, cuda.shared.array((2, BLOCK), float32)
+    shared[0, lane], shared[1, lane] = squares, known
+    cuda.syncthreads()
     if lane < PARTIALS:
-        total = float32(0)
-        for share in range(BLOCK // PARTIALS):
-            total += squares[share * PARTIALS + lane]
-        tallies[lane], tallies[PARTIALS] = total, count
+        for share in range(1, BLOCK // PARTIALS):
+            squares += shared[0, uint32(share * PARTIALS + lane)]
+            known += shared[1, uint32(share * PARTIALS + lane)]
+        tallies[0, lane], tallies[1, lane] = squares, known
 
 
 @cuda.jit
@@ -178,7 +149,7 @@ def predict(
     out: Array,
     diverged: Array,
 ) -> None:
-    answer, signal = _place((out.shape[1] + BLOCK - 1) // BLOCK)
+    answer, _, signal = _place(out.shape[1], 1)
     if signal < out.shape[1]:
         question, total, overlap = asked[answer], float32(0), 0.0
         for place in range(len(x)):
@@ -195,8 +166,8 @@ def predict(
 @cuda.jit
 def fill(base: Array, weights: Array) -> None:
     """Give every question the same `weights`, in which an axis of length 1 is repeated."""
-    question, signal = _place((base.shape[2] + BLOCK - 1) // BLOCK)
+    question, _, signal = _place(base.shape[2], 1)
     if signal < base.shape[2]:
-        rows, columns = weights.shape
+        height, width = weights.shape
         for row in range(base.shape[1]):
-            base[question, row, signal] = weights[min(row, rows - 1), min(signal, columns - 1)]
+            base[question, row, signal] = weights[min(row, height - 1), min(signal, width - 1)]

@@ -74,9 +74,9 @@ def close_books(books: Books, negligible: float) -> None:
         _store_clock(books.clocks, question, clock)
         squares = known = 0.0
         for block in range(books.tallies.shape[1]):
-            known += books.tallies[question, block, PARTIALS]
             for partial in range(PARTIALS):
-                squares += books.tallies[question, block, partial]
+                squares += books.tallies[question, block, 0, partial]
+                known += books.tallies[question, block, 1, partial]
         _average_errors(books.errors, question, squares, known, float64(books.plans[question, RHO]))
 
 
