@@ -59,6 +59,16 @@ def beside_jax(workload, steps, jax_steps):
     return td
 
 
+def batch_seconds(workload, steps=3000):
+    """Like JAX's `scan`, `learn` returns to Python only at the end."""
+    horde, (x, signals), times = workload.horde("td"), workload.stream(steps), []
+    for _ in range(2):
+        start = time.perf_counter()
+        horde.learn(x[:-1], signals, x[1:])
+        times.append(time.perf_counter() - start)
+    return min(times) / steps
+
+
 def uncached_add_seconds():
     """NumPy's `a += 1` over 64 MB, taking turns among more arrays than the cache holds."""
     arrays, times = np.ones((16, 16_000_000), np.float32), []
@@ -96,6 +106,7 @@ def dense():
     for workload in DENSE:
         print(f" {len(workload.gammas)} x {workload.signals}, {workload.features} features")
         beside_jax(workload, 1000, 300)
+        print(f"  td through learn: {batch_seconds(workload) * 1e3:.3g} ms a step")
 
 
 def small():

@@ -19,6 +19,7 @@ from habitus.horde.intake import Intake
 from habitus.horde.learner import Learner
 from habitus.horde.question import Question
 from habitus.horde.state import bytes_needed, layout
+from habitus.horde.sweeps import clear
 
 THREADED_WORK = 200_000
 """Weights touched in a step, above which threads repay the cost of waking them."""
@@ -26,8 +27,8 @@ THREADED_WORK = 200_000
 
 @kernel(parallel=True, allocates=True)
 def _step_in_threads(learner: Learner, out: Array) -> int:
-    """Questions share nothing, so the results do not depend on how they are divided."""
-    lanes = len(learner.scratch)
+    lanes = len(learner.claims)
+    clear(learner.claims[:, 0])
     for lane in numba.prange(lanes):
         learner.step_lane(np.int64(lane), lanes, out)  # type: ignore[arg-type]
     return learner.diverged

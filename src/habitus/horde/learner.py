@@ -12,6 +12,7 @@ from habitus.horde import rules, state, sweeps, traces
 from habitus.horde.question import Question
 from habitus.horde.rules import Clock, Overlap, Plan
 from habitus.horde.sweeps import CACHED, Change, Rows, clear, sweep
+from habitus.horde.threads import claim, no_claims
 from habitus.horde.transition import Transition
 from habitus.learning.vectors import aligned_rows
 
@@ -59,7 +60,7 @@ class Learner(Part):
         self.diverged = -1
         for name, (shape, dtype) in state.layout(features, signals, len(questions), rule).items():
             setattr(self, name, _filled(shape, state.start_of(name, len(questions)), dtype))
-        large = self.base.nbytes > _CACHE_BYTES and signals >= sweeps.NARROW
+        large = self.base.nbytes + self.helper_base.nbytes > _CACHE_BYTES and signals >= sweeps.NARROW
         self.onward = features if large else CACHED
         # The padding keeps rows far enough apart for the vectorised loops' overlap checks.
         self.scratch = np.zeros((lanes, _PREDICTION + 1, signals + 80), float32)
@@ -68,7 +69,7 @@ class Learner(Part):
             np.zeros(max(features, signals), float32),
             np.ones(features, float32),
         )
-        self.live[:] = np.arange(features)
+        self.live[:], self.claims = np.arange(features), no_claims(lanes)
 
     def weights(self) -> Array:
         """A copy of w, indexed by question, feature and signal."""
@@ -120,15 +121,23 @@ class Learner(Part):
     @kernel
     def step(self, out: Array) -> int:
         """Learn from `transition` as it stands, and return `diverged`. `out` may have no rows."""
-        self.step_lane(0, 1, out)
+        self._step_questions(0, len(self.base), 0, out)
         return self.diverged
 
     @kernel
     def step_lane(self, lane: int, lanes: int, out: Array) -> None:
-        """Step one thread's share of the questions."""
-        seen, questions = self.transition, len(self.base)
+        """One thread's part in a step. With several, clear `claims` before they start."""
+        questions = len(self.base)
+        first, end = (0, questions) if lanes == 1 else claim(self.claims, lane, questions)
+        while first < end:
+            self._step_questions(first, end, lane, out)
+            first, end = (0, 0) if lanes == 1 else claim(self.claims, lane, questions)
+
+    @kernel
+    def _step_questions(self, first: int, end: int, lane: int, out: Array) -> None:
+        seen = self.transition
         ended = seen.terminated or seen.truncated
-        for question in range(questions * lane // lanes, questions * (lane + 1) // lanes):
+        for question in range(first, end):
             given = state.terms_at(seen.terms, question)
             terms = rules.over_step(given, seen.dt, seen.terminated, seen.norm)
             clock = state.clock_at(self.clocks, question)
@@ -181,7 +190,9 @@ class Learner(Part):
         scratch, credit = self.scratch[lane], self.helper_credit[question]
         numbers, now = seen.rows[: seen.leading], seen.now
         amounts, keep = self.tables[lane, 0], self.tables[lane, 1]
-        for place, row in enumerate(numbers):
+        sparse = seen.sparse
+        for place in range(len(numbers)):
+            row = np.uint64(numbers[place] if sparse else place)  # The dense loop vectorises.
             faded, stamps[row] = float32(fades[0] / stamps[row]), fades[1]
             amounts[place], keep[place] = faded * now[place], faded * plan.decay
         sums, push, helper_push = scratch[_NOW], scratch[_PUSH], scratch[_HELPER_PUSH]
