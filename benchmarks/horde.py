@@ -42,15 +42,19 @@ def step_times(workload, rule, steps, off_policy=False):
     return np.array(times[WARM_UP:])
 
 
-def describe(name, times):
-    mean, tail = times.mean(), np.percentile(times, 99)
-    print(f"  {name}: {mean * 1e3:.3g} ms a step, 99th percentile {tail / mean:.2f} x the mean")
+def measure(workload, rule, steps, off_policy=False):
+    """The mean step of the quickest of three runs, as for JAX. Prints every run's tail."""
+    runs = [step_times(workload, rule, steps, off_policy) for _ in range(3)]
+    mean = min(times.mean() for times in runs)
+    tails = ", ".join(f"{np.percentile(times, 99) / times.mean():.2f}" for times in runs)
+    name = rule + " with random rho" * off_policy
+    print(f"  {name}: {mean * 1e3:.3g} ms a step; 99th percentile / mean: {tails}")
     return mean
 
 
 def beside_jax(workload, steps, jax_steps):
-    td = describe("td", step_times(workload, "td", steps))
-    tdrc = describe("tdrc", step_times(workload, "tdrc", steps))
+    td = measure(workload, "td", steps)
+    tdrc = measure(workload, "tdrc", steps)
     seconds, weights = jax_seconds(workload, jax_steps)
     require_same_answer(workload, jax_steps, weights)
     print(
@@ -62,7 +66,7 @@ def beside_jax(workload, steps, jax_steps):
 def batch_seconds(workload, steps=3000):
     """Like JAX's `scan`, `learn` returns to Python only at the end."""
     horde, (x, signals), times = workload.horde("td"), workload.stream(steps), []
-    for _ in range(2):
+    for _ in range(3):
         start = time.perf_counter()
         horde.learn(x[:-1], signals, x[1:])
         times.append(time.perf_counter() - start)
@@ -96,7 +100,7 @@ def nexting():
 
 def million_predictions():
     td = beside_jax(million(), 1000, 10)
-    describe("tdrc with random rho", step_times(million(), "tdrc", 1000, off_policy=True))
+    measure(million(), "tdrc", 1000, off_policy=True)
     add = uncached_add_seconds()
     print(f"  a += 1 over 64 MB: {add * 1e3:.3g} ms; td / that = {td / add:.2f}")
     print(f"  peak memory: {memory_over_weights(million()):.3f} x the weights")
@@ -112,10 +116,9 @@ def dense():
 def small():
     for questions, signals in [(10, 1), (1, 10)]:
         workload = Workload(np.linspace(0.8, 0.99, questions), signals, 512, 8)
+        print(f" {questions} x {signals}")
         for rule, off_policy in [("td", False), ("tdrc", False), ("tdrc", True)]:
-            seconds = step_times(workload, rule, 50_000, off_policy).mean()
-            name = f"{questions} x {signals}, {rule}{' with rho' * off_policy}"
-            print(f"  {name}: {seconds * 1e6:.2f} us a call")
+            measure(workload, rule, 30_000, off_policy)
 
 
 BENCHMARKS = {"nexting": nexting, "million": million_predictions, "dense": dense, "small": small}

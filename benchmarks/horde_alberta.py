@@ -9,13 +9,13 @@ import time
 import jax
 import numpy as np
 from alberta_framework import DemonType, GVFSpec, HordeLearner, create_horde_spec
-from horde import describe, step_times
+from horde import measure
 from horde_workloads import LAM, NEXTING
 
 STEPS = 100
 
 workload = NEXTING._replace(signals=54)
-ours = describe("td", step_times(workload, "td", 3000))
+ours = measure(workload, "td", 3000)
 
 demons = [
     GVFSpec(

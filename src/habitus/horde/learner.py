@@ -60,7 +60,9 @@ class Learner(Part):
         self.diverged = -1
         for name, (shape, dtype) in state.layout(features, signals, len(questions), rule).items():
             setattr(self, name, _filled(shape, state.start_of(name, len(questions)), dtype))
-        large = self.base.nbytes + self.helper_base.nbytes > _CACHE_BYTES and signals >= sweeps.NARROW
+        large = (
+            self.base.nbytes + self.helper_base.nbytes > _CACHE_BYTES and signals >= sweeps.NARROW
+        )
         self.onward = features if large else CACHED
         # The padding keeps rows far enough apart for the vectorised loops' overlap checks.
         self.scratch = np.zeros((lanes, _PREDICTION + 1, signals + 80), float32)
