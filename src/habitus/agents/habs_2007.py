@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from habitus.agents.agent import Agent, AgentSettings, View
+from habitus.agents.engine_skills import Skill, skills_of
 from habitus.agents.wiring import Wiring
 from habitus.core.errors import InputError
 from habitus.core.part import Array
@@ -78,6 +79,10 @@ class Habs2007(Agent):
     def layer(self) -> SkillLayer:
         """The layer of skills that choose the task's actions."""
         return self.machine
+
+    def options(self, greedy: bool = True) -> list[Skill]:
+        """A copy of each skill as an option, for `Engine(options=...)`."""
+        return skills_of(self, greedy)
 
     def running_skill(self, state: Array) -> int | None:
         return int(state[SKILL])

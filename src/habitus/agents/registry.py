@@ -14,10 +14,15 @@ AGENTS = {
     "habs-2007": "habs_2007:Habs2007",
     "flat": "flat:Flat",
     "flat-sweeping": "flat:FlatSweeping",
+    "opaca": "opaca:Opaca",
+    "engine": "engine:Engine",
 }
 
 # Other things that save themselves, by the kind in their file. Each has `from_saved`.
-_SAVED_KINDS = {"Horde": "habitus.horde.horde:Horde"}
+_SAVED_KINDS = {
+    "Horde": "habitus.horde.horde:Horde",
+    "habit": "habitus.agents.engine:Habit",
+}
 
 
 def _find(place: str) -> Any:

@@ -22,7 +22,7 @@ _REORDER = {"reassoc", "contract", "nsz"}
 
 
 # Elsewhere a loop runs over a handful of actions, and unrolling it only costs compile time.
-_LAYERS_WITH_LONG_LOOPS = ("habitus.horde", "habitus.streams", "habitus.options")
+_LAYERS_WITH_LONG_LOOPS = ("habitus.horde", "habitus.streams")
 
 
 class _ShortLoops(compiler.Compiler):

@@ -7,4 +7,9 @@ EXPERIMENTS = {
     "exploration": "Skills form without reward, and random skills explore faster than actions",
     "collision": "Off-policy prediction rules on the Collision task, beside published errors",
     "baird": "On Baird's counterexample TD diverges and the horde's default rule converges",
+    "four-rooms": "Hallway options' models are learned off-policy, and plan in two sweeps",
+    "subtasks": "A reward-respecting option speeds planning; a shortest path hardly does",
+    "opaca": "OPACA evaluates off-policy, is stable once corrected, and controls",
+    "engine": "The engine replans for a moved goal, and makes HABS's skills a flat habit",
+    "predictive-state": "Predictions fed back as state solve a maze that needs memory",
 }

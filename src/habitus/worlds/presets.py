@@ -20,6 +20,17 @@ _MAZE_TABLE = {
 MAZE: Preset = {
     "flat": _MAZE_TABLE,
     "flat-sweeping": _MAZE_TABLE,
+    "opaca": {"features": ["position", "cargo"], "episode_limit": 300},
+    "engine": {
+        "features": ["position", "object"],
+        "model_features": ["position", "cargo"],
+        "outcomes": ["area", "cargo"],
+        "episode_limit": 300,
+        "models": {"step_size": 0.5, "lam": 0.9},
+        "planning": {"budget": 24, "focus": 0.5, "patience": 3},
+        "planning.optimism": 0.0,
+        "planning.option_optimism": 0.1,
+    },
     "habs-2007": {
         **_PLACE_AND_LOAD,
         "high_level": ["area", "object_area"],
@@ -30,6 +41,8 @@ MAZE: Preset = {
 }
 
 CLEANER: Preset = {
+    "opaca": {"features": _NEARBY},
+    "engine": {"features": _NEARBY, "outcomes": ["area"], "planning": {"budget": 1}},
     "flat": {
         "features": [*_NEARBY, "location", "far_radar"],
         "approximator": "network",
@@ -69,6 +82,13 @@ CLEANER: Preset = {
 }
 
 FOUR_ROOMS: Preset = {
+    "opaca": {"features": ["position"], "gamma": 0.9, "epsilon": 0.2},
+    "engine": {
+        "features": ["position"],
+        "gamma": 0.9,
+        "epsilon": 0.3,
+        "planning": {"goals": True, "patience": 1},
+    },
     "flat": {"features": ["position"], "gamma": 0.9, "step_size": 0.05, "lam": 0.0, "epsilon": 0.2},
     "flat-sweeping": {"features": ["position"], "gamma": 0.9, "epsilon": 0.1},
     "habs-2007": {

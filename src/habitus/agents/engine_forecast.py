@@ -1,0 +1,54 @@
+"""An option model's prediction, in the user's terms."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from habitus.core.part import Array
+from habitus.options.machine import EngineMachine
+from habitus.options.models import ENDED, OUTCOMES, REWARD, STEPS
+from habitus.options.outcomes import ELSEWHERE
+
+_NEGLIGIBLE = 1e-3
+
+
+class Forecast(NamedTuple):
+    """If I did this from here: with what reward, after how long, and where would I end?"""
+
+    reward: float
+    """Discounted, on the way."""
+    steps: float
+    """The K for which γᴷ is the expected discount at the end. It is ∞ if the option never ends."""
+    outcomes: dict[Any, float]
+    """Each outcome's values, 'ended' or 'elsewhere', with its share of that discount."""
+    known: float
+    """From 0 before any experience to 1 once the model covers all that may happen."""
+
+
+def forecast(prediction: Array, machine: EngineMachine) -> Forecast:
+    prediction, gamma = prediction.astype(float), machine.models.gamma
+    chances, goals = prediction[OUTCOMES:], machine.planner.goals
+    reward = prediction[REWARD] + chances[goals.is_goal] @ goals.worth[goals.is_goal]
+    ended = prediction[ENDED] + chances[goals.is_goal].sum()
+    discount = prediction[ENDED] + chances.sum()
+    known = (1 - gamma) * prediction[STEPS] + discount
+    if known <= _NEGLIGIBLE:
+        return Forecast(math.nan, math.nan, {}, 0.0)
+    if discount <= 1e-6 * known:
+        return Forecast(float(reward / known), math.inf, {}, float(known))
+    steps = prediction[STEPS] / known if gamma == 1 else math.log(discount / known, gamma)
+    shares: dict[Any, float] = {"ended": ended / discount}
+    for outcome in np.flatnonzero((chances > _NEGLIGIBLE * discount) & ~goals.is_goal):
+        shares[label(int(outcome), machine)] = chances[outcome] / discount
+    likeliest = sorted(shares.items(), key=lambda item: -item[1])
+    outcomes = {name: float(share) for name, share in likeliest if share > _NEGLIGIBLE}
+    return Forecast(float(reward / known), float(steps), outcomes, float(known))
+
+
+def label(outcome: int, machine: EngineMachine) -> Any:
+    """An outcome's values. For a cell of real numbers, those of the first state seen in it."""
+    if outcome == ELSEWHERE:
+        return "elsewhere"
+    values = [int(x) if x.is_integer() else x for x in machine.outcomes.examples[outcome].tolist()]
+    return values[0] if len(values) == 1 else tuple(values)

@@ -1,0 +1,95 @@
+"""Running an agent at a fixed rate, as a robot needs. An engine plans in the time left over."""
+
+import math
+import time
+from collections.abc import Callable
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from habitus.agents.agent import Agent
+from habitus.core.errors import InputError
+
+MAX_STEPS = 10**8
+_MARGIN = 0.15  # The share of a period in which no more planning starts.
+_SLICE = 0.02  # The share of a period that one call of the planner should take.
+
+
+class Timing(NamedTuple):
+    """How a run kept time. A step misses its deadline if it ends after the next one is due."""
+
+    steps: int
+    missed: int
+    skipped: int
+    """Whole periods that passed during late steps, beyond each one's own."""
+    seconds: float
+    latencies: np.ndarray
+    """For each step, the seconds from when it was due to when it ended."""
+    look_aheads: int
+    """Made in spare time."""
+
+    def __str__(self) -> str:
+        median, worst = np.quantile(self.latencies, [0.5, 1]) * 1000 if self.steps else (0, 0)
+        return (
+            f"{self.steps:,} steps in {self.seconds:.1f} s, {self.missed:,} deadlines missed; "
+            f"latency {median:.2f} ms (worst {worst:.2f} ms); "
+            f"{self.look_aheads:,} spare look-aheads"
+        )
+
+
+def run_in_real_time(
+    agent: Agent,
+    rate: float,
+    seconds: float,
+    each_step: Callable[[Any], object] | None = None,
+    clock: Any = time,
+) -> Timing:
+    """Learn at `rate` steps a second for `seconds`, or until `each_step(agent)` returns True.
+
+    After a late step the beat starts afresh, so steps never come in a burst. `clock` has
+    `perf_counter` and `sleep`.
+    """
+    for name, value in (("rate", rate), ("seconds", seconds)):
+        if not (isinstance(value, Real) and 0 < value < math.inf):
+            raise InputError(f"{name} must be a number above 0, not {value!r}.")
+    if rate * seconds > MAX_STEPS:
+        raise InputError(f"One run may have {MAX_STEPS:,} steps. Call this again for more.")
+    period, now, thinker = 1 / rate, clock.perf_counter, _Thinker(agent, clock, 1 / rate)
+    agent._run(0, [])  # Compiling must not count against the first deadline.
+    latencies: list[float] = []
+    began = due = now()
+    while due - began < seconds - period / 2:
+        agent.learn(1)
+        stop = each_step is not None and each_step(agent) is True
+        latencies.append(now() - due)
+        if stop:
+            break
+        due += max(period, latencies[-1])
+        thinker.think(due - _MARGIN * period)
+        clock.sleep(max(due - now(), 0))
+    late = np.array(latencies)
+    missed, skipped = int(np.sum(late > period)), int(np.maximum(late // period - 1, 0).sum())
+    return Timing(len(late), missed, skipped, now() - began, late, thinker.spent)
+
+
+class _Thinker:
+    """Plans in slices that are short beside the period, whatever a look-ahead costs."""
+
+    def __init__(self, agent: Any, clock: Any, period: float) -> None:
+        self.agent, self.now, self.slice = agent, clock.perf_counter, _SLICE * period
+        self.planner = getattr(agent.machine, "planner", None)
+        self.batch, self.spent = 1, 0
+        if self.planner:
+            agent.plan(0)
+
+    def think(self, until: float) -> None:
+        while self.planner and (began := self.now()) < until:
+            before = self.planner.look_aheads
+            self.planner.spend(float(self.batch))
+            if self.planner.look_aheads == before:
+                return
+            self.spent += self.planner.look_aheads - before
+            self.batch = (
+                max(self.batch // 2, 1) if self.now() - began > self.slice else self.batch + 8
+            )

@@ -1,0 +1,34 @@
+"""An engine's option models for a finite task, as the matrices that exact ones are."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from habitus.agents.engine import Engine
+from habitus.core.part import Array
+from habitus.options.exact import ExactModel
+from habitus.options.models import REWARD
+
+
+def learned_models(
+    engine: Engine, seen: Sequence[Any], labels: Sequence[Any], available: Sequence[Array]
+) -> list[ExactModel]:
+    """State s is observed as `seen[s]`, and is the outcome called `labels[s]`."""
+    raw = np.stack([engine.predictions(observation) for observation in seen], axis=1)
+    columns = {name: column for column, name in enumerate(engine.prediction_names)}
+    outcomes = np.zeros((*raw.shape[:2], len(labels)))
+    for state, label in enumerate(labels):
+        if label in columns:
+            outcomes[..., state] = raw[..., columns[label]]
+    return list(map(ExactModel, raw[..., REWARD], outcomes, available))
+
+
+def model_error(models: Sequence[ExactModel], exact: Sequence[ExactModel]) -> Array:
+    """|reward error| + Σ |outcome errors|, for each option and state where it can start."""
+    return np.concatenate(
+        [
+            (abs(a.rewards - b.rewards) + abs(a.outcomes - b.outcomes).sum(axis=1))[b.available]
+            for a, b in zip(models, exact, strict=True)
+        ]
+    )

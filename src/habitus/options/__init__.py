@@ -1,0 +1,1 @@
+"""Options, their models, planning, and the flat actor-critic that they all serve."""

@@ -1,0 +1,42 @@
+"""What every option would do in the present state. Each kind of option writes its own lines."""
+
+import numpy as np
+
+from habitus.core.jit import kernel
+from habitus.core.part import Array, Part
+
+
+class Choices(Part):
+    saved = ("policy",)
+
+    def __init__(self, options: int, actions: int) -> None:
+        self.policy = np.zeros((options, actions))
+        """All zeros where an option cannot be running."""
+        self.stop = np.ones(options)
+        """The chance that the option ends on arriving here."""
+        self.available = np.zeros(options, np.bool_)
+        self.ratio = np.zeros(options)
+        """How much the last transition says about each option."""
+
+    @kernel
+    def pick(self, option: int, action: int) -> None:
+        """Make `option` certain to take `action`, or silent if that is −1."""
+        for other in range(self.policy.shape[1]):
+            self.policy[option, other] = other == action
+
+    @kernel
+    def weigh(self, action: int, probability: float, least: Array) -> None:
+        """Set `ratio` to π/b, divided by its largest possible value in the state just left.
+
+        That changes how fast each state learns but not what, and it keeps rare actions from
+        making huge steps. `least` holds a lower bound on each action's b.
+        """
+        for option in range(len(self.ratio)):
+            policy = self.policy[option]
+            self.ratio[option] = policy[action]
+            if 0 < policy[action] < 1:
+                largest = 0.0
+                for other in range(len(policy)):
+                    if policy[other]:
+                        largest = max(largest, policy[other] / least[other])
+                self.ratio[option] /= probability * largest

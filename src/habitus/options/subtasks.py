@@ -1,0 +1,113 @@
+"""Options that learn their own policies, all at once, by Q-learning from whatever happens."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from habitus.core.errors import DivergenceError
+from habitus.core.jit import kernel
+from habitus.core.part import Array, Part
+from habitus.core.random import Random
+from habitus.options.actor_critic import V
+from habitus.options.basis import Weights, squared_length
+from habitus.options.choices import Choices
+from habitus.options.policy import FlatPolicy
+from habitus.options.settings import SubtaskSettings
+
+UNCHOSEN = -1
+
+
+class Goal(NamedTuple):
+    """Reached when `columns` have `values`. With no columns, the engine picks a landmark."""
+
+    option: int
+    columns: Array
+    values: Array
+    bonus: float | None
+    """`None` for a subgoal, which ignores the task's reward."""
+
+
+class Subtasks(Part):
+    """Q(s, a) → c + max(z(s′), γ max Q(s′, ·)), and the option stops where z is the larger.
+
+    For a subgoal c = 0, and z is 1 at the goal and 0 elsewhere. For a reward-respecting subtask c
+    is the reward, and z is the bonus at the goal and V(s′) elsewhere.
+    """
+
+    saved = ("landmarks", "discovered")
+
+    def __init__(
+        self, goals: Sequence[Goal], policy: FlatPolicy, settings: SubtaskSettings, random: Random
+    ) -> None:
+        self.policy, self.random, self.actions = policy, random, len(policy.mask)
+        self.numbers = np.array([goal.option for goal in goals], np.int64)
+        self.q, self.step_size = (
+            Weights(policy.basis, len(goals) * self.actions),
+            settings.step_size,
+        )
+        self.respects = np.array([goal.bonus is not None for goal in goals], np.bool_)
+        self.bonuses = np.array([1.0 if g.bonus is None else g.bonus for g in goals], float)
+        self.gammas = np.where(self.respects, policy.gamma, settings.gamma)
+        self.columns = np.array([column for g in goals for column in g.columns], np.int64)
+        self.wanted = np.array([value for g in goals for value in g.values], float)
+        self.bounds = np.cumsum([0, *(len(goal.columns) for goal in goals)])
+        self.own = np.flatnonzero(np.diff(self.bounds) == 0)
+        self.landmarks, self.discovered = np.full(len(goals), UNCHOSEN), 0
+        self.arrival, self.final = np.zeros((2, len(goals)))
+
+    def restored(self) -> None:
+        self.discovered = max(self.discovered, 0)
+
+    @kernel
+    def consider(self, outcome: int) -> None:
+        """Keep the landmarks a uniform sample of the outcomes seen (Vitter, 1985)."""
+        if outcome <= self.discovered:
+            return
+        count, self.discovered = len(self.own), self.discovered + 1
+        place = self.discovered - 1 if self.discovered <= count else self.random.below(outcome)
+        if place < count:
+            task = self.own[place]
+            self.landmarks[task] = outcome
+            self.q.cells[:, task * self.actions : (task + 1) * self.actions] = 0
+
+    @kernel
+    def describe(self, reading: Array, outcome: int, choices: Choices) -> None:
+        """Say what each option would do in the policy's present state, and what that is worth."""
+        x, allowed = self.policy.x, self.policy.allowed
+        value = self.policy.learner.critic.value(x, V)
+        for task in range(len(self.numbers)):
+            choice, best = 0, -math.inf
+            for action in range(self.actions):
+                q = self.q.value(x, task * self.actions + action)
+                if allowed[action] and q > best:
+                    choice, best = action, q
+            reached, respects = self._reached(task, reading, outcome), self.respects[task]
+            onward = self.gammas[task] * (best if respects else min(best, 1.0))
+            stopping = self.bonuses[task] if reached else value * respects
+            self.arrival[task], self.final[task] = max(stopping, onward), stopping * reached
+            option, available = self.numbers[task], respects or (best > 0 and not reached)
+            choices.pick(option, choice if available else -1)
+            choices.stop[option], choices.available[option] = stopping >= onward, available
+
+    @kernel
+    def learn(self, reward: float, terminated: bool) -> None:
+        """From the policy's last transition. `describe` must have seen where it led."""
+        x, action = self.policy.x_last, self.policy.action
+        alpha = self.step_size / max(squared_length(x), 1e-9)
+        for task in range(len(self.numbers)):
+            worth = self.final[task] if terminated else self.arrival[task]
+            output = task * self.actions + action
+            delta = reward * self.respects[task] + worth - self.q.value(x, output)
+            if not abs(delta) < 1e20:
+                raise DivergenceError("An option's values diverged. Lower subtasks.step_size.")
+            self.q.add(x, output, alpha * delta)
+
+    @kernel
+    def _reached(self, task: int, reading: Array, outcome: int) -> bool:
+        first, end = self.bounds[task], self.bounds[task + 1]
+        reached = first < end or outcome == self.landmarks[task]
+        for i in range(first, end):
+            reached &= reading[self.columns[i]] == self.wanted[i]
+        return reached
