@@ -72,10 +72,10 @@ class Batch:
         values, steps = self.intake.numbers(name, value), self.steps
         questions, signals = self.intake.questions, self.intake.signals
         if name in ("signals", "outcomes"):
-            values = values[:, None] if values.ndim == signals == 1 else values
+            values = values.reshape(len(values), 1) if values.ndim == signals == 1 else values
             each = (steps, questions, signals) if name == "outcomes" else (steps, signals)
             require_shape(name, values.shape, (steps, signals), each)
-        elif len(getattr(value, "shape", None) or np.shape(value)):
+        elif not isinstance(values, np.ndarray) or np.ndim(value):
             require_shape(
                 name, values.shape, (steps,), (steps, questions) if name in TERMS else (steps,)
             )
