@@ -36,6 +36,7 @@ _HOMES = {
     "HabitusError": "core.errors",
     "Horde": "horde.horde",
     "InputError": "core.errors",
+    "Predictor": "streams.predictor",
     "Question": "horde.question",
 }
 __all__ = sorted(_HOMES)

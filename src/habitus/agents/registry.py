@@ -22,6 +22,7 @@ AGENTS = {
 _SAVED_KINDS = {
     "Horde": "habitus.horde.horde:Horde",
     "habit": "habitus.agents.engine:Habit",
+    "Predictor": "habitus.streams.predictor:Predictor",
 }
 
 

@@ -1,0 +1,1 @@
+"""Sensor logs and live prediction. docs/streams.md describes the method."""

@@ -1,0 +1,149 @@
+"""Turning a predictor's arguments into arrays that compiled code can trust."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from habitus.core.errors import InputError, unknown
+from habitus.core.part import Array
+from habitus.streams.forecaster import ACTION, PROBABILITY, TIME
+
+LARGEST = 1e60
+"""The blend sums fourth powers of the readings."""
+
+
+def label(value: Any) -> str:
+    """The name of a signal or an action. 1 and 1.0 are the same, and (1, 2) is `1/2`."""
+    if isinstance(value, tuple | list | np.ndarray):
+        return "/".join(map(label, value))
+    return f"{value + 0.0:.15g}" if isinstance(value, float | np.floating) else str(value)
+
+
+def names(kind: str, given: Iterable[Any], most: int) -> tuple[str, ...]:
+    if isinstance(given, str) or not isinstance(given, Iterable):
+        raise InputError(f"The {kind}s must be a list, not {given!r}.")
+    found = tuple(map(label, islice(given, most + 1)))
+    if len(found) > most:
+        raise InputError(f"A predictor takes at most {most:,} {kind}s.")
+    if twice := [name for name, count in Counter(found).items() if count > 1]:
+        raise InputError(f"The {kind} {twice[0]!r} is named twice.")
+    return found
+
+
+def in_order(named: Any, signals: Sequence[str], absent: Any = None) -> list[Any]:
+    """The values of a dict, or the columns of a DataFrame, in the order of `signals`."""
+    if tuple(named) == signals:
+        return [value for _, value in named.items()]
+    values = dict.fromkeys(signals, absent)
+    for key, value in named.items():
+        if label(key) not in values:
+            raise unknown("signal", key, signals)
+        values[label(key)] = value
+    return list(values.values())
+
+
+def from_frame(frame: Any, signals: Sequence[str]) -> Array:
+    return _numbers("Readings", in_order(frame, signals, np.full(len(frame), np.nan))).T
+
+
+def width(rows: Any) -> int:
+    return _table(_numbers("Readings", rows), rows=True).shape[1]
+
+
+def readings(given: Any, signals: Sequence[str], rows: bool) -> Array:
+    """A table with a column a signal, from many `rows` or from one reading."""
+    values = _table(_numbers("Readings", given), rows)
+    if values.shape[1] != len(signals):
+        raise InputError(f"A reading must hold {len(signals)} numbers, not {values.shape[1]}.")
+    sizes = np.abs(values)
+    if not sizes.max(initial=0) <= LARGEST and (huge := (sizes > LARGEST) & (sizes < np.inf)).any():
+        row, signal = np.argwhere(huge)[0]
+        raise InputError(
+            f"{signals[signal]!r} reads {values[row, signal]:g}, and the limit is {LARGEST:g}. "
+            "If that marks a missing value, declare it as one."
+        )
+    return values
+
+
+def context(rows: int, times: Any, actions: Any, chances: Any, known: Sequence[str]) -> Array:
+    """Each row's time, the number of its action, and that action's probability or 0."""
+    for name, given in (("times", times), ("actions", actions), ("probabilities", chances)):
+        if given is not None and np.shape(given)[:1] != (rows,):
+            raise InputError(f"There must be as many {name} as readings, {rows}.")
+    table = np.zeros((rows, 3))
+    table[:, ACTION] = -1
+    if times is not None:
+        table[:, TIME] = seconds(times)
+        steps = np.diff(table[:, TIME])
+        if len(back := np.flatnonzero(steps < 0)):
+            raise backwards(back[0] + 2, -steps[back[0]])
+    if actions is not None:
+        numbers = {None: -1} | {name: number for number, name in enumerate(known)}
+        table[:, ACTION] = [
+            numbers[each]
+            if isinstance(each, str) and each in numbers
+            else action_number(each, known)
+            for each in (actions.to_numpy() if hasattr(actions, "to_numpy") else actions)
+        ]
+    if chances is not None:
+        table[:, PROBABILITY] = probabilities(chances)
+    return table
+
+
+def action_number(action: Any, known: Sequence[str]) -> int:
+    if action is None:
+        return -1
+    if not known:
+        raise InputError("To ask what if, list the actions: Predictor(..., actions=[...]).")
+    if label(action) not in known:
+        raise unknown("action", action, [*known, "or None for any other"])
+    return known.index(label(action))
+
+
+def probabilities(given: Any) -> Array:
+    """NaN becomes 0, which asks for an estimate."""
+    chances = _numbers("Probabilities", given)
+    if chances.ndim != 1:
+        raise InputError("Give one probability a row: that of the action taken.")
+    if (odd := chances[(chances <= 0) | (chances > 1)]).size:
+        raise InputError(f"A taken action's probability is above 0 and at most 1, not {odd[0]:g}.")
+    return np.nan_to_num(chances)
+
+
+def seconds(given: Any) -> Array:
+    """From numbers, dates or durations. A date without a zone counts as UTC."""
+    times = np.asarray(given)
+    if times.dtype.kind == "O" and all(isinstance(time, datetime) for time in times.flat):
+        zoned = [time if time.tzinfo else time.replace(tzinfo=UTC) for time in times.flat]
+        times = np.array([time.timestamp() for time in zoned])
+    elif times.dtype.kind in "mM":
+        since = times - np.datetime64(0, "s") if times.dtype.kind == "M" else times
+        times = since / np.timedelta64(1, "s")
+    times = _numbers("Times", times)
+    if times.ndim != 1 or not np.isfinite(times).all():
+        raise InputError("Each reading's time must be one finite number of seconds, or a date.")
+    return times
+
+
+def backwards(row: int, by: float) -> InputError:
+    return InputError(f"Time runs backwards at row {row}, by {by:g} s.")
+
+
+def _numbers(name: str, given: Any) -> Array:
+    try:
+        return np.array(given, np.float64, order="C")
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InputError(f"{name} must be numbers: {error}.") from None
+
+
+def _table(values: Array, rows: bool) -> Array:
+    if values.ndim > 1 + rows or values.ndim < rows:
+        form = "a table with a row a reading" if rows else "one row of numbers"
+        raise InputError(f"Expected {form}, not an array of shape {values.shape}.")
+    if not rows:
+        return values.reshape(1, -1)
+    return values if values.ndim == 2 else values[:, None]

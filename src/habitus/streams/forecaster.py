@@ -1,0 +1,65 @@
+"""The compiled step that serves a file, standard input and a live loop alike."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from habitus.core.jit import kernel
+from habitus.core.part import Array, Part
+from habitus.streams.history import History
+from habitus.streams.horizons import Horizon
+from habitus.streams.levels import Levels
+from habitus.streams.outlook import Outlook
+from habitus.streams.situations import Situation
+from habitus.streams.steady import Steady
+from habitus.streams.surprise import Surprise
+from habitus.streams.what_if import WhatIf
+
+# The columns of `run`'s context and of its remarks. Each action's experience follows the last.
+TIME, ACTION, PROBABILITY = range(3)
+SURPRISE, CULPRIT, EXPERIENCE = range(3)
+
+
+class Forecaster(Part):
+    """Checks nothing: `Predictor` is the validated interface."""
+
+    saved = ("rows", "time", "elapsed")
+
+    def __init__(
+        self, signals: int, horizons: Sequence[Horizon], actions: int, clocked: bool
+    ) -> None:
+        self.steady, self.history = Steady(signals), History(signals)
+        self.levels, self.situation = Levels(signals), Situation(signals, clocked)
+        self.outlook = Outlook(self.history, self.levels, self.situation, horizons)
+        self.what_if = WhatIf(self.levels, self.situation, signals, horizons, actions)
+        self.surprise = Surprise(signals, len(horizons))
+        self.rows, self.time, self.elapsed = 0, 0.0, 0.0
+
+    @kernel(nogil=True)
+    def run(self, readings: Array, context: Array, predictions: Array, remarks: Array) -> None:
+        """Learn from each row in turn, and fill in its predictions and remarks."""
+        behaviour, questions = self.what_if.behaviour, self.outlook.questions
+        for row in range(len(readings)):
+            out = predictions[row]
+            self._step(readings[row], context[row, TIME], out)
+            remarks[row, SURPRISE] = self.surprise.update(readings[row], out, questions)
+            remarks[row, CULPRIT] = self.surprise.culprit
+            behaviour.experience(self.situation.active, remarks[row, EXPERIENCE:])
+            behaviour.action = int(context[row, ACTION])
+            behaviour.probability = context[row, PROBABILITY]
+            for signal in range(out.shape[1]):
+                if not self.steady.counts[0, signal]:
+                    out[:, signal] = np.nan
+
+    @kernel
+    def _step(self, readings: Array, time: float, out: Array) -> None:
+        steady, history, levels, situation = self.steady, self.history, self.levels, self.situation
+        dt, horizons = time - self.time if self.rows else 0.0, self.outlook.questions.count
+        steady.observe(readings, dt * (self.rows - 1) / self.elapsed if self.elapsed else 1.0)
+        self.rows, self.time, self.elapsed = self.rows + 1, time, self.elapsed + dt
+        history.observe(steady)
+        levels.observe(history, steady)
+        situation.observe(history, time)
+        self.outlook.update(history, levels, situation, steady, dt, out[:horizons])
+        if len(out) > horizons:
+            self.what_if.update(levels, situation, steady, dt, out[horizons:])

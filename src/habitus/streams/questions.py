@@ -1,0 +1,33 @@
+"""Each horizon under each of some policies, and the latest transition's terms for it."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from habitus.core.jit import kernel
+from habitus.core.part import Part
+from habitus.streams.horizons import Horizon
+
+
+class Questions(Part):
+    """An eligibility trace steps as z ← λ·carry·z + ρ·x, so a policy not followed loses its own."""
+
+    saved = ("gamma",)
+
+    def __init__(self, horizons: Sequence[Horizon], policies: int) -> None:
+        self.count = len(horizons) * policies
+        self.lengths = np.array([horizon.length for horizon in horizons])
+        self.timed = np.array([horizon.timed for horizon in horizons])
+        self.gamma, self.rho, self.carry = np.zeros((3, self.count))
+
+    @kernel
+    def advance(self, dt: float, policy: int, rho: float) -> None:
+        """`dt` seconds passed under `policy`, whose questions get `rho`."""
+        for question in range(self.count):
+            followed = question // len(self.lengths) == policy
+            self.rho[question] = followed * rho
+            self.carry[question] = followed * self.gamma[question]
+            horizon = question % len(self.lengths)
+            length = self.lengths[horizon]
+            self.gamma[question] = math.exp(-dt / length) if self.timed[horizon] else 1 - 1 / length
