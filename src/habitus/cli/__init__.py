@@ -16,7 +16,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
-for _name in ("train", "compare", "play", "tune", "reproduce"):
+for _name in ("train", "compare", "play", "predict", "tune", "reproduce"):
     app.command()(getattr(import_module(f"habitus.cli.{_name}"), _name))
 
 
