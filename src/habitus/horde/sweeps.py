@@ -79,10 +79,8 @@ def _tile(
     first, last, start, length = part
     count, signals = len(rows.numbers), matrix.shape[1]
     sum_now, sum_then = load(sums_now, start, length, width), load(sums_then, start, length, width)
-    credit, push = (
-        load(change.credit, start, length, width),
-        load(change.push, start, length, width),
-    )
+    credit = load(change.credit, start, length, width)
+    push = load(change.push, start, length, width)
     for signed in range(first, last):
         if rows.onward != CACHED:
             ahead = signed + last - first
@@ -91,20 +89,13 @@ def _tile(
                 row = skip + int64(rows.numbers[uint64(ahead)])
                 prefetch(matrix, row * signals + start + line * NARROW)
         place = uint64(signed)  # Spares the check for an index from the end.
-        at, now, then = (
-            int64(rows.numbers[place]) * signals + start,
-            rows.now[place],
-            rows.then[place],
-        )
+        at = int64(rows.numbers[place]) * signals + start
+        now, then = rows.now[place], rows.then[place]
         base = load(matrix, at, length, width)
         sum_now, sum_then = sum_now + now * base, sum_then + then * base
         if signed < change.length:
-            store(
-                matrix,
-                at,
-                length,
-                moved(rows.keep[place] * base, change.gain * now, credit, then, push),
-            )
+            kept = rows.keep[place] * base
+            store(matrix, at, length, moved(kept, change.gain * now, credit, then, push))
     store(sums_now, start, length, sum_now)
     store(sums_then, start, length, sum_then)
 
