@@ -150,6 +150,13 @@ def test_a_file_with_an_index_out_of_range_is_refused(name):
         Engine.from_saved(saved)
 
 
+def test_a_file_whose_skills_have_no_hierarchy_is_refused():
+    saved = to_saved(Engine("four-rooms", options=hallway_options))
+    saved.details["settings"]["options"][0]["kind"] = "skill"
+    with pytest.raises(InputError, match="hierarchy cannot be read"):
+        Engine.from_saved(saved)
+
+
 def test_skills_become_a_flat_habit_on_the_compiled_path(hierarchy, tmp_path):
     engine = Engine("maze", options=hierarchy.options(), seed=1)
     assert engine.runs_compiled(engine.env) and len(engine.option_names) == 6

@@ -52,8 +52,8 @@ def test_a_policy_is_not_asked_where_its_option_cannot_be_running():
 @pytest.mark.parametrize(
     ("settings", "cause"),
     [
-        ({"options": -1}, "options"),
-        ({"options": "many"}, "options"),
+        ({"options": -1}, "options cannot be -1"),
+        ({"options": "many"}, "a list of options or a number"),
         ({"predictive_state": ["landmark 9:reward"]}, "Unknown option"),
         ({"predictive_state": ["landmark 0:prize"]}, "Cannot predict 'prize'"),
         ({"options": 1000, "outcomes": float, "model_features": int, "max_outcomes": 10**5}, "GB"),

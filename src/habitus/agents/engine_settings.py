@@ -21,6 +21,13 @@ def _listed(value: Any) -> Any:
     return value.split(";") if isinstance(value, str) else value
 
 
+def _count_or_list(value: Any) -> Any:
+    count = len(value) if isinstance(value, list | tuple) else value
+    if isinstance(count, bool) or count not in range(MAX_OPTIONS + 1):
+        raise ValueError(f"give a list of options or a number of them, up to {MAX_OPTIONS:,}")
+    return value
+
+
 class EngineSettings(OpacaSettings):
     step_size: float | None = Field(  # type: ignore[assignment]
         None,
@@ -29,10 +36,7 @@ class EngineSettings(OpacaSettings):
         description="Of OPACA's update from a real step. By default 0 in a table with planning, "
         "whose backups make the same update without the noise, and otherwise 0.3",
     )
-    options: (
-        Annotated[int, Field(ge=0, le=MAX_OPTIONS)]
-        | Annotated[tuple[Description, ...], Field(max_length=MAX_OPTIONS)]
-    ) = Field(
+    options: Annotated[int | tuple[Description, ...], BeforeValidator(_count_or_list)] = Field(
         8,
         description="How many options to discover; or a list of options, or a function from the "
         "environment to one",

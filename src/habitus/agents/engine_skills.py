@@ -10,7 +10,7 @@ from habitus.agents.registry import agent_class
 from habitus.agents.wiring import Wiring
 from habitus.core.errors import InputError
 from habitus.core.part import Array
-from habitus.core.snapshot import restore, snapshot
+from habitus.core.snapshot import inconsistent, restore, snapshot
 from habitus.features.senses import Function
 from habitus.skills.options import SkillOptions
 
@@ -65,15 +65,21 @@ def build_skills(
     functions: Mapping[str, Function],
 ) -> SkillOptions:
     """Blank skills for the engine with `wiring`. `chosen` holds (option, skill, greedy)."""
-    theirs, kind = Wiring.from_json(recipe["wiring"]), agent_class(recipe["agent"])
+    try:
+        theirs, kind = Wiring.from_json(recipe["wiring"]), agent_class(recipe["agent"])
+        settings = kind.Settings.parse(recipe["settings"])
+        own = {name: functions[name] for name in theirs.functions}
+        if not hasattr(kind, "options"):
+            raise ValueError(f"{kind.name} has no skills")
+    except (LookupError, TypeError, ValueError, AttributeError, OverflowError) as error:
+        raise inconsistent(f"its skills' hierarchy cannot be read ({error})") from error
     if (theirs.observed, theirs.actions) != (wiring.observed, wiring.actions):
         raise InputError(
             "These skills were learned with other observations or actions. Give the engine the "
             "environment, options and wrappers that the hierarchy had."
         )
     blank: Any = kind.__new__(kind)
-    own = {name: functions[name] for name in theirs.functions}
-    blank.assemble(None, theirs, kind.Settings.parse(recipe["settings"]), own, 0)
+    blank.assemble(None, theirs, settings, own, 0)
     if not all(0 <= skill < blank.layer.skills.policies for _, skill, _ in chosen):
         raise InputError("An option names a skill that its hierarchy does not have.")
     wiring.width = max(wiring.width, theirs.width)

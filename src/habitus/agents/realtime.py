@@ -12,6 +12,7 @@ from habitus.agents.agent import Agent
 from habitus.core.errors import InputError
 
 MAX_STEPS = 10**8
+_ROOM = 2**15  # Steps for which tables grow in advance.
 _MARGIN = 0.15  # The share of a period in which no more planning starts.
 _SLICE = 0.02  # The share of a period that one call of the planner should take.
 
@@ -56,7 +57,7 @@ def run_in_real_time(
     if rate * seconds > MAX_STEPS:
         raise InputError(f"One run may have {MAX_STEPS:,} steps. Call this again for more.")
     period, now, thinker = 1 / rate, clock.perf_counter, _Thinker(agent, clock, 1 / rate)
-    agent._run(0, [])  # Compiling must not count against the first deadline.
+    _get_ready(agent, math.ceil(rate * seconds))
     latencies: list[float] = []
     began = due = now()
     while due - began < seconds - period / 2:
@@ -71,6 +72,13 @@ def run_in_real_time(
     late = np.array(latencies)
     missed, skipped = int(np.sum(late > period)), int(np.maximum(late // period - 1, 0).sum())
     return Timing(len(late), missed, skipped, now() - began, late, thinker.spent)
+
+
+def _get_ready(agent: Agent, steps: int) -> None:
+    """Compile and grow the tables now, so that no deadline waits for either."""
+    agent.learn(0)._run(0, [])
+    for _, part in agent.life.parts():
+        part.reserve(2 * min(steps, _ROOM))
 
 
 class _Thinker:

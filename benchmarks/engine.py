@@ -1,0 +1,118 @@
+"""The engine's steps a second beside simpleoptions, and its deadlines at 100 Hz.
+
+python benchmarks/engine.py [speed] [real-time]
+"""
+
+import random
+import sys
+import time
+
+import gymnasium
+import numpy as np
+
+import habitus
+from habitus.options.option import START, STOP
+from habitus.worlds.four_rooms import GAMMA, FourRooms
+from habitus.worlds.hallways import hallway_options
+
+
+def rate_of(agent, steps):
+    before = agent.learn(steps // 2).seconds
+    return steps / (agent.learn(steps).seconds - before)
+
+
+def simpleoptions_rate(steps=50_000):
+    """Its intra-option Q-learning with the same options, on a bare table. It learns no models."""
+    from simpleoptions import BaseEnvironment, BaseOption, OptionAgent, PrimitiveOption
+
+    world = FourRooms()
+    moves, goal, starts = (
+        x.tolist() for x in (world.core.floor.moves, world.core.on_target, world.core.starts)
+    )
+
+    class Rooms(BaseEnvironment):
+        def reset(self, state=None):
+            self.current_state = random.choice(starts)
+            return self.current_state
+
+        def step(self, action, state=None):
+            if random.random() < 1 / 3:
+                action = (action + random.randrange(1, 4)) % 4
+            state = self.current_state = moves[self.current_state][action]
+            return state, float(goal[state]), goal[state], {}
+
+        def get_state_space(self):
+            return range(len(moves))
+
+        def get_available_actions(self, state=None):
+            return range(4)
+
+        def is_state_terminal(self, state=None):
+            return goal[self.current_state if state is None else state]
+
+        get_action_space = get_available_actions
+        render = close = get_initial_states = get_successors = None
+
+    class Hallway(BaseOption):
+        def __init__(self, option):
+            self.name, self.answers = option.name, option.answers.tolist()
+            self.actions = option.answers[:, :STOP].argmax(axis=1).tolist()
+
+        def initiation(self, state):
+            return bool(self.answers[state][START])
+
+        def policy(self, state, test=False):
+            return self.actions[state]
+
+        def termination(self, state):
+            return self.answers[state][STOP]
+
+        def __hash__(self):
+            return hash(self.name)
+
+    env = Rooms()
+    actions = [PrimitiveOption(action, env) for action in range(4)]
+    env.set_options([*actions, *map(Hallway, hallway_options(world))])
+    began = time.perf_counter()
+    OptionAgent(env, gamma=GAMMA).run_agent(1, steps, verbose_logging=False)
+    return steps / (time.perf_counter() - began)
+
+
+def speed():
+    def engine(env="four-rooms", budget=0, options=hallway_options):
+        return habitus.Engine(env, options=options, planning={"budget": budget})
+
+    peer = simpleoptions_rate()
+    print(f"{'simpleoptions':44}{peer:12,.0f} steps/s")
+    for name, agent, steps in [
+        ("8 hallway options, no planning", engine(), 500_000),
+        ("8 options of its own, no planning", engine(options=8), 500_000),
+        ("8 hallway options, 10 look-aheads", engine(budget=10), 500_000),
+        ("the first, through Gymnasium", engine(gymnasium.Wrapper(FourRooms())), 50_000),
+        ("Opaca", habitus.Opaca("four-rooms"), 2_000_000),
+    ]:
+        rate = rate_of(agent, steps)
+        print(f"{name:44}{rate:12,.0f} steps/s {rate / peer:7.1f}×")
+    for env in ("Taxi-v4", "MountainCar-v0"):
+        for name in ("opaca", "engine"):
+            print(
+                f"{name + ' on ' + env:44}{rate_of(habitus.make_agent(name, env), 30_000):12,.0f}"
+            )
+
+
+def real_time(seconds=60):
+    """Every model learns, and every prediction is read out, on every step."""
+    places = {"model_features": ["position"], "outcomes": ["position"]}
+    engine = habitus.Engine("maze", options=100, **places).learn(20_000)
+
+    def read_out(engine):
+        return engine.predictions(engine.env.observation())
+
+    print(f"{len(engine.option_names)} options, {read_out(engine).size:,} predictions")
+    timing = habitus.run_in_real_time(engine, 100, seconds, read_out)
+    print(timing, f"99th percentile {1000 * np.quantile(timing.latencies, 0.99):.2f} ms", sep="; ")
+
+
+if __name__ == "__main__":
+    for part in sys.argv[1:] or ["speed", "real-time"]:
+        {"speed": speed, "real-time": real_time}[part]()
