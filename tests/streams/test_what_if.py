@@ -76,3 +76,12 @@ def test_asking_what_if_leaves_the_other_predictions_alone():
     levels, actions, _ = (each[:500] for each in tank(lambda x, a: 0.5))
     asked = Predictor(actions=[0, 1]).learn(levels, None, actions).predictions
     np.testing.assert_array_equal(asked[:, :3], Predictor().learn(levels).predictions)
+
+
+def test_few_tries_among_many_signals_give_no_wild_answers():
+    draws = np.random.default_rng(0)
+    log = np.tanh(draws.normal(size=(3000, 24)).cumsum(axis=0) / 5)
+    actions = np.repeat(draws.choice(4, 300, p=[0.45, 0.45, 0.05, 0.05]), 10)
+    answers = Predictor(actions=range(4)).learn(log, None, actions).predictions[:, 3:]
+    assert np.abs(answers).max() <= 5
+    assert np.mean(np.abs(answers[1500:]) > 1.5) < 0.02

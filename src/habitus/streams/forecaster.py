@@ -62,4 +62,4 @@ class Forecaster(Part):
         situation.observe(history, time)
         self.outlook.update(history, levels, situation, steady, dt, out[:horizons])
         if len(out) > horizons:
-            self.what_if.update(levels, situation, steady, dt, out[horizons:])
+            self.what_if.update(levels, situation, steady, dt, out[:horizons], out[horizons:])

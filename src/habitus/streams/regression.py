@@ -13,6 +13,7 @@ class Regression(Part):
     """A question's signals share its trace and its inverse matrix, as they share a horde's trace.
 
     `offsets` holds the predictions less the latest values, and `errors` the latest TD errors.
+    Each of those moved its prediction for the average state by `bias_gains` times itself.
     """
 
     saved = ("inverses", "weights", "traces")
@@ -27,6 +28,7 @@ class Regression(Part):
             np.zeros((questions, padded)),
         )
         self.offsets, self.errors = np.zeros((2, questions, signals))
+        self.bias_gains = np.zeros(questions)
         self.drop, self.gain, self.pull = np.zeros((3, padded))
 
     @kernel
@@ -41,6 +43,7 @@ class Regression(Part):
                 trace[i] = carry * trace[i] + rho * levels.before[i]
                 self.drop[i] = levels.restated[i] - gamma * levels.x[i]
             learning = rho > 0 and self._include(self.inverses[question], trace)
+            self.bias_gains[question] = self.gain[levels.size - 1]
             for signal in range(len(steady.change)):
                 weights, error = self.weights[question, signal], 0.0
                 if learning and steady.usable[signal]:

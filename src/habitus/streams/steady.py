@@ -25,7 +25,10 @@ class Steady(Part):
     nothing else is known: the latest reading, less any jump that is likely to be undone.
     """
 
-    saved = ("reading", "level", "typical", "jump", "undone", "jumped", "counts", "ages", "fresh")
+    saved = (
+        *("reading", "level", "typical", "bounds"),
+        *("jump", "undone", "jumped", "counts", "ages", "fresh"),
+    )
 
     def __init__(self, signals: int) -> None:
         self.reading, self.level, self.anchor, self.change, self.typical = np.zeros((5, signals))
@@ -34,6 +37,7 @@ class Steady(Part):
         # Readings, and the rows they span; rows since the last, and readings since a jump.
         self.counts, self.ages = np.zeros((2, 2, signals))
         self.fresh, self.usable = np.zeros((2, signals))
+        self.bounds = np.zeros((2, signals))  # The lowest and the highest reading.
 
     @kernel
     def observe(self, readings: Array, steps: float) -> None:
@@ -59,6 +63,8 @@ class Steady(Part):
         self.counts[1, signal] += self.ages[0, signal]
         self.ages[0, signal] = 0
         self.ages[1, signal] += 1
+        self.bounds[0, signal] = min(self.bounds[0, signal], value) if earlier else value
+        self.bounds[1, signal] = max(self.bounds[1, signal], value) if earlier else value
         if not earlier:
             return
         typical, jump, square = self.typical[signal], self.jump[signal], change * change

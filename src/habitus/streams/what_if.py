@@ -20,6 +20,10 @@ RIDGE = 1.0
 LAMBDA = 0.97
 STEP_SIZE = 0.1
 CAUTION = 2.0
+REACH = 2.0
+"""How far an answer may lie outside the range of the readings so far, in units of that range."""
+
+_JITTER_RATE = 0.02
 
 
 class WhatIf(Part):
@@ -27,9 +31,10 @@ class WhatIf(Part):
 
     What would have happened is never seen, so no blend could be scored against it. The share of
     the correction is a one-feature least-squares TD estimate, less `CAUTION` standard errors.
+    An action's effect also shrinks to nothing as its own standard error grows past it.
     """
 
-    saved = ("corrections", "sums")
+    saved = ("corrections", "sums", "jitter", "updates")
 
     def __init__(
         self,
@@ -45,11 +50,19 @@ class WhatIf(Part):
         self.linear = Regression(levels, signals, count, RIDGE, LAMBDA)
         self.horde = TileHorde(situation, signals, count, "tdrc", STEP_SIZE)
         self.corrections, self.sums = np.zeros((count, signals)), np.zeros((count, signals, 3))
+        self.jitter, self.updates = np.zeros((count, signals)), np.zeros(count)
 
     @kernel
     def update(
-        self, levels: Levels, situation: Situation, steady: Steady, dt: float, out: Array
+        self,
+        levels: Levels,
+        situation: Situation,
+        steady: Steady,
+        dt: float,
+        usual: Array,
+        out: Array,
     ) -> None:
+        """`usual` has each horizon's predictions under the log's own behaviour."""
         questions, linear, horde = self.questions, self.linear, self.horde
         rho = self.behaviour.weigh(levels.before, situation.before)
         questions.advance(dt, self.behaviour.action, rho)
@@ -62,10 +75,27 @@ class WhatIf(Part):
                 horde.cumulants[question, signal] = error if steady.usable[signal] else np.nan
         horde.update(situation, questions)
         for question in range(questions.count):
+            self.updates[question] += questions.rho[question] > 0
             for signal in range(out.shape[1]):
                 correction = self._correction(question, signal, steady.usable[signal])
                 offset = linear.offsets[question, signal] + correction
-                out[question, signal] = steady.anchor[signal] + offset
+                base = usual[question % len(usual), signal]
+                effect = steady.anchor[signal] + offset - base
+                square, variance = effect * effect, self._variance(question, signal)
+                answer = base + (effect * square / (square + variance) if square else 0.0)
+                low, high = steady.bounds[0, signal], steady.bounds[1, signal]
+                margin = REACH * (high - low)
+                out[question, signal] = min(max(answer, low - margin), high + margin)
+
+    @kernel
+    def _variance(self, question: int, signal: int) -> float:
+        """An estimate from n updates, each of which moves it by s, has a variance of n·s²."""
+        if self.questions.rho[question]:
+            move = self.linear.errors[question, signal] * self.linear.bias_gains[question]
+            self.jitter[question, signal] += _JITTER_RATE * (
+                move * move - self.jitter[question, signal]
+            )
+        return self.updates[question] * self.jitter[question, signal]
 
     @kernel
     def _correction(self, question: int, signal: int, usable: float) -> float:
