@@ -13,7 +13,7 @@ class Regression(Part):
     """A question's signals share its trace and its inverse matrix, as they share a horde's trace.
 
     `offsets` holds the predictions less the latest values, and `errors` the latest TD errors.
-    Each of those moved its prediction for the average state by `bias_gains` times itself.
+    An error's square times `sways` is about the squared move that it gave a typical prediction.
     """
 
     saved = ("inverses", "weights", "traces")
@@ -28,7 +28,7 @@ class Regression(Part):
             np.zeros((questions, padded)),
         )
         self.offsets, self.errors = np.zeros((2, questions, signals))
-        self.bias_gains = np.zeros(questions)
+        self.sways = np.zeros(questions)
         self.drop, self.gain, self.pull = np.zeros((3, padded))
 
     @kernel
@@ -43,7 +43,8 @@ class Regression(Part):
                 trace[i] = carry * trace[i] + rho * levels.before[i]
                 self.drop[i] = levels.restated[i] - gamma * levels.x[i]
             learning = rho > 0 and self._include(self.inverses[question], trace)
-            self.bias_gains[question] = self.gain[levels.size - 1]
+            here, everywhere = dot(self.gain, levels.x), self.gain[levels.size - 1]
+            self.sways[question] = everywhere**2 + here**2 / levels.size
             for signal in range(len(steady.change)):
                 weights, error = self.weights[question, signal], 0.0
                 if learning and steady.usable[signal]:

@@ -91,10 +91,8 @@ class WhatIf(Part):
     def _variance(self, question: int, signal: int) -> float:
         """An estimate from n updates, each of which moves it by s, has a variance of n·s²."""
         if self.questions.rho[question]:
-            move = self.linear.errors[question, signal] * self.linear.bias_gains[question]
-            self.jitter[question, signal] += _JITTER_RATE * (
-                move * move - self.jitter[question, signal]
-            )
+            moved = self.linear.errors[question, signal] ** 2 * self.linear.sways[question]
+            self.jitter[question, signal] += _JITTER_RATE * (moved - self.jitter[question, signal])
         return self.updates[question] * self.jitter[question, signal]
 
     @kernel

@@ -1,6 +1,5 @@
 """A log's signals and actions, and its rows in blocks."""
 
-import codecs
 import re
 from collections.abc import Iterator
 from itertools import chain
@@ -33,7 +32,7 @@ class Log:
         if options.separator is not None and len(options.separator) != 1:
             raise InputError(f"--separator is one character, not {options.separator!r}.")
         try:
-            codecs.lookup(options.encoding)
+            "text".encode(options.encoding)
         except LookupError:
             raise InputError(f"There is no encoding {options.encoding!r}.") from None
         self.options = options
