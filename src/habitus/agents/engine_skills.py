@@ -8,7 +8,7 @@ import numpy as np
 
 from habitus.agents.registry import agent_class
 from habitus.agents.wiring import Wiring
-from habitus.core.errors import InputError
+from habitus.core.errors import InputError, whole_number
 from habitus.core.part import Array
 from habitus.core.snapshot import inconsistent, restore, snapshot
 from habitus.features.senses import Function
@@ -46,6 +46,7 @@ def skills_of(agent: Any, greedy: bool) -> list[Skill]:
         "agent": agent.name,
         "settings": agent.settings.model_dump(mode="json"),
         "wiring": agent.wiring.to_json(),
+        "timeout": agent.layer.timeout,  # It may have been learned.
     }
     approximator, abstraction = (
         {name: array.copy() for name, array in snapshot(part).items()}
@@ -68,6 +69,7 @@ def build_skills(
     try:
         theirs, kind = Wiring.from_json(recipe["wiring"]), agent_class(recipe["agent"])
         settings = kind.Settings.parse(recipe["settings"])
+        timeout = whole_number("timeout", recipe["timeout"], 1)
         own = {name: functions[name] for name in theirs.functions}
         if not hasattr(kind, "options"):
             raise ValueError(f"{kind.name} has no skills")
@@ -80,6 +82,7 @@ def build_skills(
         )
     blank: Any = kind.__new__(kind)
     blank.assemble(None, theirs, settings, own, 0)
+    blank.layer.timeout = timeout
     if not all(0 <= skill < blank.layer.skills.policies for _, skill, _ in chosen):
         raise InputError("An option names a skill that its hierarchy does not have.")
     wiring.width = max(wiring.width, theirs.width)
