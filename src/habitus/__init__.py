@@ -30,6 +30,7 @@ _HOMES = {
     "Transition": "agents.drivers",
     "attach_horde": "agents.onlooker",
     "evaluate": "agents.evaluation",
+    "generate_maze": "worlds.generated",
     "load": "agents.registry",
     "make_agent": "agents.registry",
     "DivergenceError": "core.errors",

@@ -134,14 +134,18 @@ class Agent:
                     break
         return self
 
+    def steps_to_review(self) -> int:
+        """The most steps that may pass before `review` is called."""
+        return _LARGEST_CHUNK
+
     def review(self) -> None:
-        """A chance, between chunks of steps, to warn of trouble."""
+        """A chance, between chunks of steps, to reorganise or to warn of trouble."""
 
     def _learn_until(self, goal: int, report: Callable[[], None]) -> None:
         self._run(0, [])  # Compiles, while Ctrl-C can still stop that.
         with deferred_interrupt() as stop:
             while (left := goal - self.steps) and not stop:
-                began, chunk = time.perf_counter(), min(left, self._chunk)
+                began, chunk = time.perf_counter(), min(left, self._chunk, self.steps_to_review())
                 self._run(chunk, stop)
                 self.seconds += (took := time.perf_counter() - began)
                 if took > _CHUNK_SECONDS:

@@ -8,8 +8,8 @@ from habitus.agents.agent import Agent, AgentSettings, View
 from habitus.agents.wiring import Wiring
 from habitus.core.errors import InputError
 from habitus.core.random import Random
-from habitus.features.choice import make_learner, suitable_approximator
-from habitus.learning.control import Control, SweepingControl
+from habitus.features.choice import make_learner, make_planner, suitable_approximator
+from habitus.learning.control import Control
 from habitus.learning.settings import LearnerSettings
 
 
@@ -63,6 +63,6 @@ class FlatSweeping(Flat):
                 "Sweeping needs states that repeat, and this observation has real numbers. "
                 "Pass a `features` function that returns integers, or use the agent 'flat'."
             )
-        return SweepingControl(
-            super().build(wiring, random).learner, settings.sweeps, settings.forgetting
+        return Control(
+            make_planner(view, wiring.mask, settings, random, settings.sweeps, settings.forgetting)
         )

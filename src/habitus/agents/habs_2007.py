@@ -1,13 +1,11 @@
 """HABS as published: Hierarchical Assignment of Behaviours by Self-organizing."""
 
-import warnings
 from typing import Any, ClassVar
 
 import numpy as np
 from pydantic import Field
 
-from habitus.agents.agent import Agent, AgentSettings, View
-from habitus.agents.engine_skills import Skill, skills_of
+from habitus.agents.hierarchical import Hierarchical, HierarchySettings
 from habitus.agents.wiring import Wiring
 from habitus.core.errors import InputError
 from habitus.core.part import Array
@@ -17,25 +15,8 @@ from habitus.learning.control import Control
 from habitus.learning.settings import LearnerSettings
 from habitus.skills.abstraction import Abstraction
 from habitus.skills.clusters import Clusters
-from habitus.skills.layer import SKILL, SkillLayer
-from habitus.skills.record import TIMED_OUT
+from habitus.skills.layer import SkillLayer
 from habitus.skills.settings import SkillSettings
-
-_FIRST_REVIEW = 500
-
-
-class HierarchySettings(AgentSettings):
-    abstraction: View = Field(None, description="A skill ends when this changes")
-    behaviour: View = Field(
-        None, description="Its change is the behaviour; by default the abstraction"
-    )
-    high_level: View = Field(
-        None, description="What the high level sees; by default the abstraction"
-    )
-    skill_features: View = Field(
-        None,
-        description="What skills see; by default the observation and its change since entry",
-    )
 
 
 class Habs2007Settings(HierarchySettings):
@@ -57,11 +38,10 @@ class Habs2007Settings(HierarchySettings):
     )
 
 
-class Habs2007(Agent):
+class Habs2007(Hierarchical):
     """A high-level policy over subpolicies that start uncommitted and organise themselves."""
 
     name = "habs-2007"
-    views = ("abstraction", "behaviour", "high_level", "skill_features")
     Settings = Habs2007Settings
     tunable: ClassVar[dict[str, Any]] = {
         "skills.count": (4, 16),
@@ -73,23 +53,6 @@ class Habs2007(Agent):
         "high.temperature": (0.01, 0.3),
         "high.initial_value": (0.0, 1.0),
     }
-    _reviewed = False
-
-    @property
-    def layer(self) -> SkillLayer:
-        """The layer of skills that choose the task's actions."""
-        return self.machine
-
-    def options(self, greedy: bool = True) -> list[Skill]:
-        """A copy of each skill as an option, for `Engine(options=...)`."""
-        return skills_of(self, greedy)
-
-    def running_skill(self, state: Array) -> int | None:
-        return int(state[SKILL])
-
-    def adapt_preset(self, preset: dict[str, Any], overridden: set[str]) -> dict[str, Any]:
-        dropped = ("behaviour", "high_level") if "abstraction" in overridden else ()
-        return {key: value for key, value in preset.items() if key not in dropped}
 
     def build(self, wiring: Wiring, random: Random) -> Any:
         settings = self.settings
@@ -114,13 +77,11 @@ class Habs2007(Agent):
             settings.skills.count,
             abstraction.moved,
         )
-        clusters = Clusters(
-            settings.skills.count,
-            len(abstraction.measure),
-            settings.skills.cluster_rate,
-            settings.skills.cluster_spread,
-            np.random.default_rng([self.seed, 1]),
+        shape = settings.skills.count, len(abstraction.behaviour)
+        centres = np.random.default_rng([self.seed, 1]).normal(
+            0, settings.skills.cluster_spread, shape
         )
+        clusters = Clusters(centres, len(centres), settings.skills.cluster_rate)
         return SkillLayer(Control(high), skills, abstraction, clusters, settings.skills)
 
     def make_abstraction(self, wiring: Wiring, state: Array, skill_view: Array) -> Abstraction:
@@ -128,16 +89,3 @@ class Habs2007(Agent):
         tracked = skill_view[by_default & (wiring.columns.kinds[skill_view] == "real")]
         measure = wiring.view("behaviour", self.settings.behaviour, state)
         return Abstraction(state, measure, tracked, wiring.derive("moved", len(tracked)))
-
-    def review(self) -> None:
-        record = self.layer.record
-        if self._reviewed or record.count < _FIRST_REVIEW:
-            return
-        self._reviewed = True
-        arrivals = np.sum(record.latest("outcomes") != TIMED_OUT)
-        if (share := arrivals / record.latest("lengths").sum()) > 0.8:
-            warnings.warn(
-                f"The abstraction changes on {share:.0%} of steps, so skills last one step. "
-                "Coarsen it: leave out fast variables, or round them, as in position // 5.",
-                stacklevel=3,
-            )

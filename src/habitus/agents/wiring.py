@@ -79,10 +79,10 @@ class Wiring:
         )
         return view
 
-    def derive(self, name: str, size: int) -> Array:
+    def derive(self, name: str, size: int, bound: float = np.inf) -> Array:
         """Add real columns that the agent fills in itself."""
         return (
-            self.columns.add(Field.of((name,), (size,), "real", -np.inf, np.inf))
+            self.columns.add(Field.of((name,), (size,), "real", -bound, bound))
             if size
             else np.arange(0)
         )

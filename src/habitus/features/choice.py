@@ -11,13 +11,19 @@ from habitus.features.coding import Coding
 from habitus.features.columns import Columns
 from habitus.features.states import Rows
 from habitus.features.tiles import one_hot, tilings
+from habitus.learning.deep import Deep
 from habitus.learning.learner import Learner, slots_needed
 from habitus.learning.linear import Linear
 from habitus.learning.network import Network
-from habitus.learning.settings import LearnerSettings
+from habitus.learning.planner import Planner
+from habitus.learning.replay import Replay
+from habitus.learning.settings import LearnerSettings, ReplaySettings
+from habitus.learning.sweeping import Sweeper
 from habitus.learning.table import Table
 
 MAX_WEIGHTS = 200_000_000
+FEW_COLUMNS = 16
+_REPLAY_BYTES = 10**9
 NOTHING = np.zeros(0, np.int64)
 
 # Tiles cover up to this many real columns jointly: (grids, cuts along each column).
@@ -41,8 +47,10 @@ def choose_coding(
     kinds = columns.kinds[view]
     if tiled and suitable_approximator(columns, view) == "linear":
         return Coding(columns, tilings(view, *_TILINGS[int(np.sum(kinds == "real"))]), hints, slots)
-    reals = np.append(view[kinds != "category"], hints)
-    return Coding(columns, one_hot(view[kinds == "category"]), reals, slots)
+    # Bounded integers may be codes or amounts. A few get both; an image gets the codes alone.
+    codes = (kinds != "real") & np.isfinite(columns.high[view] - columns.low[view])
+    amounts = ~codes | ((kinds == "whole") & (len(view) <= FEW_COLUMNS))
+    return Coding(columns, one_hot(view[codes]), np.append(view[amounts], hints), slots)
 
 
 def make_learner(
@@ -65,11 +73,7 @@ def make_learner(
         linear = settings.approximator == "linear"
         coding = choose_coding(columns, view, slots, linear, hints)
         weights = (coding.tiles.size + coding.reals.size) * outputs * (linear or settings.hidden)
-        if weights > MAX_WEIGHTS:
-            raise InputError(
-                f"A learner may have {MAX_WEIGHTS:,} weights and this one needs {weights:,}. "
-                "Show it fewer features, or use fewer skills or hidden units."
-            )
+        _require_room(weights)
         if linear:
             values = Linear(coding, outputs, settings.initial_value)
         else:
@@ -78,3 +82,42 @@ def make_learner(
     learner = Learner(values, mask, settings, random)
     learner.policies = policies
     return learner
+
+
+def make_planner(
+    view: Array,
+    mask: Array,
+    settings: LearnerSettings,
+    random: Random,
+    sweeps: int,
+    forgetting: float,
+) -> Planner:
+    table = Table(Rows(view, 2), len(mask), settings.initial_value)
+    return Planner(
+        table, mask, settings.completed("table"), random, Sweeper(table, sweeps, forgetting)
+    )
+
+
+def make_replay(
+    columns: Columns,
+    view: Array,
+    mask: Array,
+    settings: ReplaySettings,
+    random: Random,
+    policies: int = 1,
+) -> Replay:
+    slots = min(settings.memory, max(_REPLAY_BYTES // (4 * len(view)), 100)) + 1
+    coding = choose_coding(columns, view, slots, tiled=False)
+    rows = coding.tiles.size + coding.reals.size + policies * len(mask)
+    _require_room(5 * rows * settings.hidden + slots * len(mask) // 4)
+    rng = np.random.default_rng(random.below(2**53))
+    network = Deep(coding, policies, len(mask), settings.hidden, rng)
+    return Replay(network, mask, settings, random)
+
+
+def _require_room(weights: int) -> None:
+    if weights > MAX_WEIGHTS:
+        raise InputError(
+            f"A learner may hold {MAX_WEIGHTS:,} numbers and this one needs {weights:,}. "
+            "Show it fewer features, or use fewer skills or hidden units."
+        )

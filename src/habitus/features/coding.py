@@ -1,43 +1,60 @@
 """The features of linear and network approximators: some binary, some real."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 
 from habitus.core.jit import kernel
-from habitus.core.part import Array, Part
+from habitus.core.part import Array, Part, grown
 from habitus.core.snapshot import require_within
 from habitus.features.columns import Columns
 from habitus.features.scaling import Scaler
 from habitus.features.tiles import Grid, Tiles
-from habitus.learning.vectors import aligned_rows, padded
+from habitus.learning.vectors import aligned_rows, dot, padded
 
 
 class Coding(Part):
-    """Each slot holds the `active` binary features and the `dense` ones, which end with a bias."""
+    """Each slot holds the `active` binary features and the `dense` ones, which end with a bias.
 
-    saved = ("learned_active", "learned_dense")
+    Only the slots `filled` by learning are saved. The last is for acting and is never among them.
+    """
+
+    saved, growing = ("filled", "active", "dense"), ("active", "dense")
 
     def __init__(self, columns: Columns, grids: Sequence[Grid], reals: Array, slots: int) -> None:
         self.tiles, self.reals = Tiles(columns, grids), Scaler(columns, reals, centred=False)
-        self.active = np.zeros((slots, len(grids)), np.int32)
+        self.slots, self.filled = slots, 0
+        self.active = np.zeros((0, len(grids)), np.int32)
         # Tiles need no bias, and one would spread every update over all states.
-        self.dense = aligned_rows(slots, padded(len(reals) + 1) if len(reals) else 0)
-        self.dense[:, len(reals) : len(reals) + 1] = 1
+        self.dense = np.zeros((0, padded(len(reals) + 1) if len(reals) else 0), np.float32)
+        self.key = np.sqrt(np.arange(self.dense.shape[1], dtype=np.float32) + 2)
+        self.restored()
 
-    @property
-    def learned_active(self) -> Array:
-        return self.active[:-1]  # As in `Rows`, the last slot is not saved.
-
-    @property
-    def learned_dense(self) -> Array:
-        return self.dense[:-1]
+    def rows_used(self, name: str) -> int:
+        return self.filled
 
     def restored(self) -> None:
+        require_within("the remembered states", self.filled, 0, self.slots)
         require_within("a remembered feature", self.active, 0, self.tiles.size)
+        dense = aligned_rows(self.slots, self.dense.shape[1])
+        dense[: self.filled] = self.dense
+        self.active, self.dense = grown(self.active, self.slots), dense
 
     @kernel
     def encode(self, reading: Array, slot: int, learning: bool) -> None:
+        if learning:
+            self.filled = max(self.filled, slot + 1)
         if self.tiles.size:
             self.tiles.apply(reading, self.active[slot], learning)
-        self.reals.apply(reading, self.dense[slot], learning)
+        if self.reals.size:
+            self.reals.apply(reading, self.dense[slot], learning)
+            self.dense[slot, self.reals.size] = 1
+
+    @kernel
+    def signature(self, slot: int) -> float:
+        """A number that tells this slot's state from others."""
+        total = 1.0 + dot(self.dense[slot], self.key)
+        for feature in self.active[slot]:
+            total += math.sqrt(feature)
+        return total

@@ -80,7 +80,7 @@ class Rows(Part):
     saved = ("learned_rows",)
 
     def __init__(self, view: Array, slots: int) -> None:
-        self.states = States(view)
+        self.states, self.slots = States(view), slots
         self.rows = np.zeros(slots, np.int64)
 
     @property

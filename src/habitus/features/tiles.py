@@ -14,6 +14,8 @@ from habitus.features.scaling import Scaler
 # A grid with more cells than this prime shares weights between them.
 _LARGEST_GRID = 32_749
 _UNBOUNDED_CELLS = 1021
+# An integer Box, such as 0 to 255, keeps this many lowest values apart and bins the rest as many.
+_LEVELS = 16
 
 
 class Grid(NamedTuple):
@@ -40,19 +42,25 @@ class Tiles(Part):
         self.wholes = np.setdiff1d(used, reals)
         self.scaler = Scaler(columns, reals, centred=True)
         self.inputs = np.zeros(len(used))
+        spans = (columns.high - columns.low)[self.wholes]
+        binned = (
+            (columns.kinds[self.wholes] == "whole") & np.isfinite(spans) & (spans >= 2 * _LEVELS)
+        )
+        self.lows = np.nan_to_num(columns.low[self.wholes], neginf=0)
+        self.squeezes = np.where(binned, _LEVELS / np.maximum(spans - _LEVELS + 1, 1), 1.0)
+        lengths = dict(zip(self.wholes, np.where(binned, 2 * _LEVELS, spans + 1), strict=True))
         place = {column: index for index, column in enumerate([*reals, *self.wholes])}
 
         axes, sizes = [], []
         for grid in grids:
             cells = 1
             for rank, column in enumerate(grid.columns):
-                if column in reals:
+                if column not in lengths:
                     # Odd multiples of the offset keep the grids from lining up on the diagonal.
                     stretch, length = grid.cuts / 2, grid.cuts + 1
                     offset = stretch + (grid.offset * (2 * rank + 1)) % 1
                 else:
-                    stretch, length = 1, columns.high[column] - columns.low[column] + 1
-                    offset = -columns.low[column] if math.isfinite(length) else 0
+                    stretch, length, offset = 1, lengths[column], 0
                 axes.append((place[column], stretch, offset, cells % _LARGEST_GRID))
                 cells *= int(length) if math.isfinite(length) else _UNBOUNDED_CELLS
             sizes.append(min(cells, _LARGEST_GRID))
@@ -60,6 +68,8 @@ class Tiles(Part):
         self.places, self.strides = places.astype(np.int64), strides.astype(np.int64)
         self.ends = np.cumsum([len(grid.columns) for grid in grids], dtype=np.int64)
         self.sizes, self.size = np.array(sizes, np.int64), sum(sizes)
+        self.zeros = np.cumsum(self.sizes) - self.sizes
+        """Each grid's first feature. Beside a bias it says nothing, so a network may skip it."""
 
     @kernel
     def apply(self, reading: Array, active: Array, learning: bool) -> None:
@@ -69,13 +79,15 @@ class Tiles(Part):
         for i in range(reals):
             inputs[i] = min(max(inputs[i], -1.0), 1 - 1e-9)
         for i in range(len(self.wholes)):
-            inputs[reals + i] = reading[self.wholes[i]]
-        axis, first = 0, 0
+            level = reading[self.wholes[i]] - self.lows[i]
+            inputs[reals + i] = (
+                _LEVELS + (level - _LEVELS) * self.squeezes[i] if level > _LEVELS else level
+            )
+        axis = 0
         for grid in range(len(active)):
             cell = 0
             while axis < self.ends[grid]:
                 along = inputs[self.places[axis]] * self.stretches[axis] + self.offsets[axis]
                 cell += math.floor(along) * self.strides[axis]
                 axis += 1
-            active[grid] = first + cell % self.sizes[grid]
-            first += self.sizes[grid]
+            active[grid] = self.zeros[grid] + cell % self.sizes[grid]

@@ -1,7 +1,7 @@
 """Temporal-difference control with traces: the one learner behind every level of every agent."""
 
 import math
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -13,6 +13,8 @@ from habitus.core.snapshot import require_within
 from habitus.learning.exploration import Explorer, greedy, highest
 from habitus.learning.rules import advantage_target, one_step_target
 from habitus.learning.settings import LearnerSettings
+
+NO_ACTION = -1
 
 _NEGLIGIBLE_TRACE = 0.005
 _LONGEST_TRACE = 254
@@ -32,24 +34,33 @@ class Learner(Part):
     grow with the number of weights and it works for any approximator.
     """
 
-    saved = ("policy", "slot", "trail", "taken", "discounts", "value", "best", "probability")
+    saved: ClassVar[tuple[str, ...]] = (
+        "policy",
+        "slot",
+        "trail",
+        "taken",
+        "discounts",
+        "value",
+        "best",
+        "probability",
+    )
 
     def __init__(self, values: Any, mask: Array, settings: LearnerSettings, random: Random) -> None:
         self.values, self.mask, self.random = values, mask, random
         self.step_size, self.lam = settings.step_size or 0.0, settings.lam or 0.0
         self.gamma = settings.gamma
         self.k, self.on_policy = settings.k, settings.rule == "sarsa"
-        self.reward_scale, self.settings = settings.reward_scale, settings
+        self.reward_scale = settings.reward_scale
         self.explorer = Explorer(
             len(mask), settings.epsilon or 0.0, settings.temperature, settings.relative_temperature
         )
         self.q = np.zeros(len(mask))
         self.policies, self.policy = 1, 0
         self.slot, self.trail = 0, 0
-        self.taken = np.zeros(slots_needed(settings) - 1, np.int64)
+        self.taken = np.zeros(values.features.slots - 1, np.int64)
         self.discounts = np.zeros(len(self.taken))
         self.value, self.best, self.probability = 0.0, 0.0, 1.0
-        self.promised = -1
+        self.promised = NO_ACTION
 
     def restored(self) -> None:
         require_within("the running policy", self.policy, 0, self.policies)
@@ -59,7 +70,7 @@ class Learner(Part):
     @kernel
     def begin(self, reading: Array, policy: int) -> None:
         """Start an episode of `policy`, with no trace."""
-        self.policy, self.trail, self.promised = policy, 0, -1
+        self.policy, self.trail, self.promised = policy, 0, NO_ACTION
         self.values.features.encode(reading, self.slot, True)
         self.evaluate(self.slot, policy)
 
@@ -86,7 +97,7 @@ class Learner(Part):
         self.discounts[self.slot] = discount
         self.values.features.encode(reading, self.slot, True)
         self.evaluate(self.slot, self.policy)
-        self.promised = self.explorer.choose(self.q, self.random) if self.on_policy else -1
+        self.promised = self.explorer.choose(self.q, self.random) if self.on_policy else NO_ACTION
         next_value = self.q[self.promised] if self.on_policy else highest(self.q)
         self._update(last, one_step_target(reward * self.reward_scale, discount, next_value))
 

@@ -19,3 +19,18 @@ def advantage_target(v_tm1: float, q_target: float, k: float) -> float:
     The gaps are what a policy needs, and a small approximator resolves wide ones more easily.
     """
     return v_tm1 + (q_target - v_tm1) / k
+
+
+@kernel
+def gap_widened(q_target: float, v_tm1: float, q_tm1: float, k: float) -> float:
+    """Advantage learning as Bellemare et al. (2016) write it.
+
+    It has the fixed point of `advantage_target` and does not multiply noise by 1/k.
+    """
+    return q_target - (1 - k) * (v_tm1 - q_tm1)
+
+
+@kernel
+def lambda_value(v_t: float, return_t: float, lam: float) -> float:
+    """Peng and Williams's Q(λ) (1996): trust λ of what really followed, exploration and all."""
+    return v_t + lam * (return_t - v_t)

@@ -49,3 +49,38 @@ _SUITS = {
     "linear": {"step_size": 0.1, "lam": 0.9, "epsilon": 0.01},
     "network": {"step_size": 0.05, "lam": 0.8, "epsilon": 0.05},
 }
+
+
+class ReplaySettings(Settings):
+    hidden: Literal[64, 128, 256, 512] = Field(
+        default=64, description="Units in each of the two hidden layers"
+    )
+    step_size: float = Field(
+        default=1.5e-3, gt=0, le=1, description="Adam's step size, before it fades"
+    )
+    lam: float = Field(default=0.5, ge=0, le=1, description="λ of the replayed returns")
+    k: float = Field(default=0.5, ge=0.001, le=1, description="Below 1 gives Advantage learning")
+    epsilon: float = Field(default=0.03, ge=0, le=1, description="Chance of a uniform choice")
+    temperature: float = Field(
+        default=0.02, ge=0, description="Boltzmann temperature, as a share of the values' spread"
+    )
+    replay: float = Field(
+        default=16.0, ge=0, le=1024, description="Steps replayed for each real one, before it fades"
+    )
+    fades_after: int = Field(
+        default=50_000,
+        ge=1,
+        le=10**12,
+        description="Steps after which replay and step size start to fall",
+    )
+    memory: int = Field(
+        default=100_000, ge=100, le=10**8, description="Steps remembered, or as many as fit in 1 GB"
+    )
+    noted_share: float = Field(
+        default=0.25, ge=0, le=1, description="Share of replayed runs that end at an unusual reward"
+    )
+
+    def for_learner(self) -> LearnerSettings:
+        return LearnerSettings(
+            **self.model_dump(include={"step_size", "lam", "k", "epsilon", "temperature"})
+        )

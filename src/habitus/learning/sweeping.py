@@ -49,9 +49,16 @@ class Sweeper(Part):
 
     @kernel
     def observe(self, state: int, action: int, reward: float, discount: float, target: int) -> None:
+        pair = state * self.model.actions + action
+        self.model.observe(pair, reward, discount, target)
+        self.set_reward(state, action, self.model.rewards[pair])
+
+    @kernel
+    def set_reward(self, state: int, action: int, reward: float) -> None:
+        """Change the model's reward, and bring the pair's value up to date with the model."""
         model = self.model
         pair = state * model.actions + action
-        model.observe(pair, reward, discount, target)
+        model.rewards[pair] = reward
         value, edge = model.rewards[pair], model.first_out[pair]
         while edge != NONE:
             value += model.weights[edge] * self.announced[model.targets[edge]]

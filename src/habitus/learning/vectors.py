@@ -1,4 +1,4 @@
-"""Two operations on short float32 vectors whose length is a multiple of `LANES`.
+"""Operations on short float32 vectors whose length is a multiple of `LANES`.
 
 Numba's own vectoriser suits long loops: on 100 inputs it spends most of its time in set-up and
 remainders. These also fix the order of the sum, so results do not depend on what was inlined.
@@ -14,7 +14,7 @@ from numba.extending import intrinsic
 
 from habitus.core.part import Array
 
-LANES = 16
+LANES, BLOCK = 16, 64
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 _ROW = types.float32[::1]
 _INT = ir.IntType(32)
@@ -45,6 +45,10 @@ def _shuffle(builder: Any, vector: Any, lanes: list[int]) -> Any:
     return builder.shuffle_vector(vector, vector, ir.VectorType(_INT, LANES)(lanes))
 
 
+def _splat(builder: Any, number: Any) -> Any:
+    return _shuffle(builder, builder.insert_element(_VECTOR(None), number, _INT(0)), [0] * LANES)
+
+
 @intrinsic
 def dot(_: Any, a: Any, b: Any) -> Any:
     """a · b"""
@@ -69,8 +73,7 @@ def add_scaled(_: Any, a: Any, scale: Any, b: Any) -> Any:
 
     def generate(context: Any, builder: Any, _: Any, args: Any) -> None:
         (a, count), (b, _) = (_vectors(context, builder, row) for row in args[::2])
-        first_lane = builder.insert_element(_VECTOR(None), args[1], _INT(0))
-        scale = _shuffle(builder, first_lane, [0] * LANES)
+        scale = _splat(builder, args[1])
         with cgutils.for_range(builder, count) as loop:
             x, y = (builder.load(builder.gep(row, [loop.index]), align=4) for row in (a, b))
             builder.store(
@@ -78,3 +81,41 @@ def add_scaled(_: Any, a: Any, scale: Any, b: Any) -> Any:
             )
 
     return types.none(_ROW, types.float32, _ROW), generate
+
+
+@intrinsic
+def combine(_: Any, out: Any, matrix: Any, rows: Any, levels: Any, count: Any) -> Any:
+    """out = Σ levels[i] × matrix[rows[i]] over i < count, for widths that `BLOCK` divides."""
+    signature = types.none(_ROW, types.float32[:, ::1], types.int64[::1], _ROW, types.int64)
+
+    def generate(context: Any, builder: Any, _: Any, args: Any) -> None:
+        out, width = _vectors(context, builder, args[0])
+        matrix, rows, levels = (
+            context.make_array(kind)(context, builder, array).data
+            for kind, array in zip(signature.args[1:4], args[1:4], strict=True)
+        )
+        matrix, parts = builder.bitcast(matrix, _VECTOR.as_pointer()), range(BLOCK // LANES)
+        sums = [cgutils.alloca_once(builder, _VECTOR) for _ in parts]  # These stay in registers.
+        with cgutils.for_range_slice(builder, width.type(0), width, width.type(len(parts))) as (
+            first,
+            _,
+        ):
+            for total in sums:
+                builder.store(_VECTOR(None), total)
+            with cgutils.for_range(builder, args[4]) as loop:
+                row, level = (builder.load(builder.gep(x, [loop.index])) for x in (rows, levels))
+                start = builder.gep(matrix, [builder.add(builder.mul(row, width), first)])
+                for part, total in enumerate(sums):
+                    vector = builder.load(builder.gep(start, [_INT(part)]), align=4)
+                    builder.store(
+                        _multiply_add(builder, _splat(builder, level), vector, builder.load(total)),
+                        total,
+                    )
+            for part, total in enumerate(sums):
+                builder.store(
+                    builder.load(total),
+                    builder.gep(out, [builder.add(first, first.type(part))]),
+                    align=4,
+                )
+
+    return signature, generate

@@ -1,8 +1,8 @@
 """The sections that show one trained agent."""
 
 from habitus.agents.agent import Agent
+from habitus.agents.hierarchical import Hierarchical
 from habitus.agents.engine import Engine
-from habitus.agents.habs_2007 import Habs2007
 from habitus.reports.animation import animate
 from habitus.reports.engine import engine_sections
 from habitus.reports.page import Animation, Section
@@ -10,7 +10,7 @@ from habitus.reports.skills import skill_sections
 
 # Each function takes an agent of that class, and the name to call it by.
 _SECTIONS = [
-    (Habs2007, skill_sections),
+    (Hierarchical, skill_sections),
     (Engine, engine_sections),
 ]
 

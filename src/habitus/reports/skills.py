@@ -29,7 +29,7 @@ def skill_names(agent: Any) -> list[str]:
     )
     names = []
     for centre in clusters.centres[: clusters.used]:
-        column = _axis_names(agent)[main := np.abs(centre).argmax()]
+        column = agent.behaviour_names()[main := np.abs(centre).argmax()]
         fall, rise = known.get(column, (f"{column} down", f"{column} up"))
         names.append(
             "uncommitted" if np.linalg.norm(centre) < 0.5 else rise if centre[main] > 0 else fall
@@ -37,15 +37,18 @@ def skill_names(agent: Any) -> list[str]:
     return names
 
 
-def _axis_names(agent: Any) -> list[str]:
-    return [agent.wiring.columns.name(column) for column in agent.layer.abstraction.measure]
-
-
 def skill_sections(agent: Any, label: str) -> list[Section]:
+    rows = [[*finding[:2], finding.advice or "Nothing"] for finding in agent.diagnose()]
+    blocks: list[Any] = [
+        Table(["Is the abstraction a good one?", "Lately", "What to change"], rows)
+    ]
+    if found := hasattr(agent, "discovered") and agent.discovered():
+        cells = ", ".join(f"{name} in cells of {width:.3g}" for name, width in found.items())
+        blocks.insert(0, f"No abstraction was given. The agent chose: {cells}.")
     if not agent.layer.record.count or not agent.layer.clusters.used:
-        return []
+        return [Section(f"Skills of {label}", blocks)]
     caption = "The latest behaviours, coloured by the skill that ran, and the cluster centres."
-    blocks: list[Any] = [_endings(agent), Plot(_behaviour_space(agent), caption)]
+    blocks += [_endings(agent), Plot(_behaviour_space(agent), caption)]
     if isinstance(agent.env, World):
         caption = (
             "Each skill, started from states that the agent visits. Dots mark where it arrived."
@@ -77,8 +80,15 @@ def _behaviour_space(agent: Any) -> Figure:
     points, skills = record.latest("behaviours")[arrived], record.latest("skills")[arrived]
     centres, names = (
         clusters.centres[: clusters.used],
-        [f"change of {n}" for n in _axis_names(agent)],
+        [f"change of {n}" for n in agent.behaviour_names()],
     )
+    varying = np.flatnonzero(np.any(centres, axis=0))  # Columns that never changed say nothing.
+    if len(varying):
+        points, centres, names = (
+            points[:, varying],
+            centres[:, varying],
+            [names[i] for i in varying],
+        )
     if centres.shape[1] > 4:
         basis = np.linalg.svd(
             np.vstack([points, centres, np.eye(4, centres.shape[1])]), full_matrices=False

@@ -2,22 +2,29 @@
 
 import math
 
-import numpy as np
-
 from habitus.core.jit import kernel
 from habitus.core.part import Array, Part
+from habitus.core.snapshot import require_within
 
 
 class Clusters(Part):
-    """One centre in behaviour space for each skill. They start near zero, committed to nothing."""
+    """One centre in behaviour space for each skill. The first `used` of them exist so far."""
 
-    saved = ("centres",)
+    saved = ("centres", "used")
 
-    def __init__(
-        self, skills: int, size: int, rate: float, spread: float, rng: np.random.Generator
-    ) -> None:
-        self.rate, self.used = rate, skills
-        self.centres = rng.normal(0, spread, (skills, size))
+    def __init__(self, centres: Array, used: int, rate: float) -> None:
+        self.centres, self.used, self.rate = centres, used, rate
+
+    def restored(self) -> None:
+        require_within("the number of skills", self.used, 0, len(self.centres) + 1)
+
+    @kernel
+    def found(self, behaviour: Array) -> int:
+        """Start a cluster at `behaviour`, and return its skill."""
+        for i in range(len(behaviour)):
+            self.centres[self.used, i] = behaviour[i]
+        self.used += 1
+        return self.used - 1
 
     @kernel
     def distance(self, skill: int, behaviour: Array) -> float:

@@ -17,12 +17,41 @@ from habitus.skills.settings import SkillSettings
 SKILL, AGE, ENTRY = range(3)
 
 
-class SkillLayer(Part):
-    """A state machine whose skills are the actions of another one, `above`.
+class Layer(Part):
+    """Skills that are the actions of another state machine, `above`.
 
-    `above` is stepped once for each finished skill and cannot tell a skill from an action. So
-    it may be a flat learner, or a further layer.
+    `above` hears of each finished skill and cannot tell a skill from an action. So it may be a
+    flat learner, or a further layer.
     """
+
+    def __init__(
+        self, above: Any, skills: Any, abstraction: Abstraction, clusters: Clusters, timeout: int
+    ) -> None:
+        self.above, self.skills, self.mask = above, skills, skills.mask
+        self.abstraction, self.clusters, self.timeout = abstraction, clusters, timeout
+        self.record = Record(len(abstraction.behaviour))
+        self.age, self.gathered = 0, 0.0
+        self.entry = np.zeros(len(abstraction.remembered))
+        self.memory_size = ENTRY + len(self.entry) + above.memory_size
+
+    @kernel
+    def act(self, reading: Array, memory: Array, deterministic: bool, random: Random) -> int:
+        """Behave without learning. `memory` is all zeros when an episode starts."""
+        entry = memory[ENTRY:]
+        arrived = memory[AGE] == 0 or self.abstraction.has_changed(reading, entry)
+        if arrived:
+            self.abstraction.enter(reading, entry)
+        self.abstraction.track(reading, entry)
+        known = 0 <= memory[SKILL] < self.skills.policies
+        if arrived or memory[AGE] >= self.timeout or not known:
+            memory[SKILL] = self.above.act(reading, entry[len(self.entry) :], deterministic, random)
+            memory[AGE] = 0
+        memory[AGE] += 1
+        return self.skills.peek(reading, int(memory[SKILL]), deterministic, random)
+
+
+class SkillLayer(Layer):
+    """The published algorithm."""
 
     saved = ("age", "gathered", "entry")
 
@@ -34,14 +63,11 @@ class SkillLayer(Part):
         clusters: Clusters,
         settings: SkillSettings,
     ) -> None:
-        self.above, self.skills = above, skills
-        self.abstraction, self.clusters = abstraction, clusters
-        self.timeout, self.timeout_reward = settings.timeout, settings.timeout_reward
-        self.mismatch_reward = settings.mismatch_reward
-        self.record = Record(len(abstraction.measure))
-        self.age, self.gathered = 0, 0.0
-        self.entry = np.zeros(len(abstraction.remembered))
-        self.memory_size = ENTRY + len(self.entry) + above.memory_size
+        super().__init__(above, skills, abstraction, clusters, settings.timeout)
+        self.timeout_reward, self.mismatch_reward = (
+            settings.timeout_reward,
+            settings.mismatch_reward,
+        )
 
     @kernel
     def start(self, reading: Array) -> int:
@@ -87,18 +113,3 @@ class SkillLayer(Part):
     def probability(self) -> float:
         """Of the last action, given the running skill."""
         return self.skills.probability
-
-    @kernel
-    def act(self, reading: Array, memory: Array, deterministic: bool, random: Random) -> int:
-        """Behave without learning. `memory` is all zeros when an episode starts."""
-        entry = memory[ENTRY:]
-        arrived = memory[AGE] == 0 or self.abstraction.has_changed(reading, entry)
-        if arrived:
-            self.abstraction.enter(reading, entry)
-        self.abstraction.track(reading, entry)
-        known = 0 <= memory[SKILL] < self.skills.policies
-        if arrived or memory[AGE] >= self.timeout or not known:
-            memory[SKILL] = self.above.act(reading, entry[len(self.entry) :], deterministic, random)
-            memory[AGE] = 0
-        memory[AGE] += 1
-        return self.skills.peek(reading, int(memory[SKILL]), deterministic, random)

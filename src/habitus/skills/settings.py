@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from habitus.learning.settings import LearnerSettings
+from habitus.learning.settings import LearnerSettings, ReplaySettings
 
 
 class SkillSettings(LearnerSettings):
@@ -22,3 +22,27 @@ class SkillSettings(LearnerSettings):
     cluster_spread: float = Field(
         default=0.1, ge=0, description="Standard deviation of the first centres"
     )
+
+
+class GrowingSkillSettings(ReplaySettings):
+    """Replay settings, for the network that skills share, and how skills are founded and end."""
+
+    most: int = Field(
+        default=15, ge=0, le=255, description="The most skills there can be; 0 switches them off"
+    )
+    novelty: float = Field(
+        default=0.8, gt=0, description="Squared distance from every centre that founds a skill"
+    )
+    cluster_rate: float = Field(
+        default=0.05, gt=0, le=1, description="How far a winning centre moves"
+    )
+    timeout: int | None = Field(
+        default=None,
+        ge=1,
+        le=10**9,
+        description="By default 4 times the median stay in an abstract state, from 20 to 500",
+    )
+    mismatch_reward: float = Field(
+        default=-0.1, description="κr: the behaviour was another skill's"
+    )
+    frozen: bool = Field(default=False, description="Keep adopted skills as they are")

@@ -6,7 +6,6 @@ Preset = dict[str, dict[str, Any]]
 
 _PLACE_AND_LOAD = {"abstraction": ["area", "cargo"], "behaviour": ["centre", "cargo"]}
 _NEARBY = ["status", "within", "radar"]
-_ONE_STEP_BOLTZMANN = {"lam": 0.0, "epsilon": 0.0, "temperature": 0.1}
 
 _MAZE_TABLE = {
     "features": ["position", "object"],
@@ -18,6 +17,12 @@ _MAZE_TABLE = {
 }
 
 MAZE: Preset = {
+    "habs": {
+        **_PLACE_AND_LOAD,
+        "features": ["position", "object"],
+        "high_level": ["area", "object_area"],
+        "skill_features": _NEARBY,
+    },
     "flat": _MAZE_TABLE,
     "flat-sweeping": _MAZE_TABLE,
     "opaca": {"features": ["position", "cargo"], "episode_limit": 300},
@@ -43,14 +48,22 @@ MAZE: Preset = {
 CLEANER: Preset = {
     "opaca": {"features": _NEARBY},
     "engine": {"features": _NEARBY, "outcomes": ["area"], "planning": {"budget": 1}},
+    "habs": {
+        **_PLACE_AND_LOAD,
+        "features": [*_NEARBY, "location", "far_radar"],
+        "skill_features": _NEARBY,
+    },
     "flat": {
         "features": [*_NEARBY, "location", "far_radar"],
+        "greedy_evaluation": False,
         "approximator": "network",
         "hidden": 15,
-        "k": 0.1,
-        "step_size": 0.01,
+        "k": 0.2,
+        "step_size": 0.045,
         "gamma": 0.98,
-        **_ONE_STEP_BOLTZMANN,
+        "lam": 0.5,
+        "epsilon": 0.0,
+        "temperature": 0.14,
     },
     "habs-2007": {
         **_PLACE_AND_LOAD,
@@ -59,22 +72,23 @@ CLEANER: Preset = {
         "high": {
             "approximator": "network",
             "hidden": 5,
-            "k": 0.05,
+            "k": 0.03,
             "gamma": 0.99,
-            "step_size": 0.02,
+            "step_size": 0.01,
             "initial_value": 0.0,
             "reward_scale": 0.1,
             "relative_temperature": False,
-            **_ONE_STEP_BOLTZMANN,
+            "temperature": 0.2,
         },
         "skills": {
             "approximator": "network",
             "hidden": 2,
-            "count": 6,
-            "timeout": 10,
+            "count": 8,
+            "timeout": 7,
             "k": 0.3,
             "gamma": 0.9,
-            "step_size": 0.02,
+            "step_size": 0.04,
+            "temperature": 0.07,
             "mismatch_reward": 0.0,
             "timeout_reward": -0.1,
         },
@@ -89,6 +103,12 @@ FOUR_ROOMS: Preset = {
         "epsilon": 0.3,
         "planning": {"goals": True, "patience": 1},
     },
+    "habs": {
+        "abstraction": ["area"],
+        "behaviour": ["centre"],
+        "skill_features": ["position"],
+        "features": ["position"],
+    },
     "flat": {"features": ["position"], "gamma": 0.9, "step_size": 0.05, "lam": 0.0, "epsilon": 0.2},
     "flat-sweeping": {"features": ["position"], "gamma": 0.9, "epsilon": 0.1},
     "habs-2007": {
@@ -99,6 +119,3 @@ FOUR_ROOMS: Preset = {
         "skills": {"count": 4, "step_size": 0.03, "temperature": 0.05},
     },
 }
-
-for _preset in (MAZE, CLEANER, FOUR_ROOMS):
-    _preset["habs"] = _preset["habs-2007"]

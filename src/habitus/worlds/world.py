@@ -29,6 +29,9 @@ class World(gymnasium.Env[dict[str, Any], int]):
         "centre[0]": ("north", "south"),
         "centre[1]": ("west", "east"),
         "cargo": ("drop", "pickup"),
+        "position[0]": ("north", "south"),
+        "position[1]": ("west", "east"),
+        "ended": ("", "finish"),
     }
     """What reports call a fall and a rise of these columns."""
 

@@ -1,0 +1,138 @@
+"""Building the default agent's hierarchy and habit from its settings."""
+
+from typing import Any
+
+import numpy as np
+
+from habitus.agents.habs_settings import HabsSettings
+from habitus.agents.wiring import Wiring
+from habitus.core.part import Array
+from habitus.core.random import Random
+from habitus.features.choice import FEW_COLUMNS, NOTHING, make_planner, make_replay
+from habitus.features.states import States
+from habitus.learning.habits import NetworkHabit, TableHabit
+from habitus.learning.settings import LearnerSettings
+from habitus.skills.abstraction import Abstraction
+from habitus.skills.arbiter import Arbiter
+from habitus.skills.behaviours import BEHAVIOURS
+from habitus.skills.clusters import Clusters
+from habitus.skills.discovery import SLOTS, UNUSED, Quantiser, Survey
+from habitus.skills.growing import GrowingLayer
+from habitus.skills.strategist import Strategist
+
+
+class HabsBuilder:
+    def __init__(self, settings: HabsSettings, wiring: Wiring, random: Random) -> None:
+        self.settings, self.wiring, self.random = settings, wiring, random
+        self.features = wiring.view("features", settings.features)
+        self.skill_view = wiring.view("skill_features", settings.skill_features)
+        self.discovers = not (settings.abstraction or "abstraction" in wiring.functions)
+        self.ended = wiring.derive("ended", 1)
+
+    def build(self) -> Arbiter:
+        columns = self.wiring.columns
+        watched = np.union1d(self.features, self.skill_view) if self.discovers else NOTHING
+        spans, whole = (columns.high - columns.low)[watched], columns.kinds[watched] != "real"
+        survey = Survey(watched, len(self.wiring.mask), spans, whole)
+        return Arbiter(
+            self.hierarchy(),
+            self.habit(),
+            survey,
+            int(self.ended[0]),
+            self.settings.exploring_share,
+        )
+
+    def hierarchy(self) -> GrowingLayer:
+        """Layers are built from the top down, since each holds the one above it."""
+        settings, abstractions = self.settings, [self.first_abstraction()]
+        while len(abstractions) < settings.layers - 1:
+            below = abstractions[-1]
+            sources = below.quantiser.cells if settings.distance else below.measure[:-1]
+            coarser = self.quantiser("coarse", sources, settings.coarsening)
+            abstractions.append(self.abstraction(coarser.cells, coarser.cells, coarser))
+        top = abstractions[-1]
+        places = top.quantiser.cells if len(top.quantiser.cells) else top.state
+        high_view = self.wiring.view("high_level", settings.high_level, places)
+        above: Any = self.strategist(high_view if settings.layers == 2 else places, places)
+        for abstraction in reversed(abstractions):
+            mask = self.wiring.mask if abstraction is abstractions[0] else np.ones_like(above.mask)
+            above = self.layer(above, mask, abstraction)
+        return above
+
+    def first_abstraction(self) -> Abstraction:
+        settings, wiring = self.settings, self.wiring
+        if self.discovers:
+            quantiser = self.quantiser("abstraction", np.full(SLOTS, UNUSED), 1)
+            return self.abstraction(
+                quantiser.cells,
+                wiring.view("behaviour", settings.behaviour, quantiser.cells),
+                quantiser,
+            )
+        state = wiring.view("abstraction", settings.abstraction)
+        # Planning needs states that repeat, so with `distance` it sees regions of that width.
+        regions = self.quantiser(
+            "region", state if settings.distance else NOTHING, settings.distance or 1
+        )
+        sees_all = self.skill_view is wiring.observation and len(self.skill_view) <= FEW_COLUMNS
+        measure = wiring.view("behaviour", settings.behaviour, state)
+        return self.abstraction(
+            state, measure, regions, self.skill_view if sees_all else NOTHING, settings.distance
+        )
+
+    def quantiser(self, name: str, sources: Array, width: float) -> Quantiser:
+        readable, derive = len(self.wiring.columns), self.wiring.derive
+        cells, offsets = derive(name, len(sources)), derive(f"within {name}", len(sources), bound=1)
+        return Quantiser(sources, width, cells, offsets, readable)
+
+    def abstraction(
+        self,
+        state: Array,
+        measure: Array,
+        quantiser: Quantiser,
+        tracked: Array = NOTHING,
+        distance: float = 0.0,
+    ) -> Abstraction:
+        moved, code = (
+            self.wiring.derive("moved", len(tracked)),
+            BEHAVIOURS[self.settings.behaviour_code],
+        )
+        abstraction = Abstraction(state, np.append(measure, self.ended), tracked, moved, code)
+        abstraction.quantiser, abstraction.distance = quantiser, distance
+        return abstraction
+
+    def strategist(self, view: Array, places: Array) -> Strategist:
+        high, skills = self.settings.high, np.ones(self.settings.skills.most + 1, np.bool_)
+        choice = LearnerSettings(
+            gamma=high.gamma, epsilon=0, temperature=high.temperature, relative_temperature=True
+        )
+        task = make_planner(view, skills, choice, self.random, high.sweeps, high.forgetting)
+        # Exploration must notice at once that a skill has got better or worse.
+        novelty = make_planner(
+            view, skills, choice, self.random, high.sweeps, max(high.forgetting, 0.3)
+        )
+        return Strategist(task, novelty, States(places), high.wander, self.random)
+
+    def layer(self, above: Any, mask: Array, abstraction: Abstraction) -> GrowingLayer:
+        settings = self.settings.skills
+        view = np.concatenate([self.skill_view, abstraction.moved, abstraction.quantiser.offsets])
+        skills = make_replay(
+            self.wiring.columns, view, mask, settings, self.random, settings.most + 1
+        )
+        clusters = Clusters(
+            np.zeros((settings.most, abstraction.code.size)), 0, settings.cluster_rate
+        )
+        return GrowingLayer(above, skills, abstraction, clusters, settings)
+
+    def habit(self) -> TableHabit | NetworkHabit:
+        settings, wiring, view = self.settings.habit, self.wiring, self.features
+        discrete = bool((wiring.columns.kinds[view] != "real").all())
+        countable = discrete and len(view) <= FEW_COLUMNS
+        if settings.approximator == "table" or (settings.approximator == "auto" and countable):
+            choice = LearnerSettings(gamma=settings.gamma or 0.99, epsilon=settings.epsilon)
+            return TableHabit(
+                make_planner(view, wiring.mask, choice, self.random, settings.sweeps, 0.0)
+            )
+        learner = make_replay(wiring.columns, view, wiring.mask, settings, self.random)
+        learner.gamma = settings.gamma or (0.9 if discrete else 0.99)
+        adapt_gamma = discrete and settings.gamma is None
+        return NetworkHabit(learner, settings.curiosity * discrete, settings.boredom, adapt_gamma)

@@ -1,0 +1,66 @@
+"""What the agents with skills share."""
+
+import warnings
+from typing import Any, ClassVar
+
+from pydantic import Field
+
+from habitus.agents.agent import Agent, AgentSettings, View
+from habitus.agents.engine_skills import Skill, skills_of
+from habitus.core.part import Array
+from habitus.skills.diagnosis import Finding, diagnose
+from habitus.skills.layer import SKILL
+
+_FIRST_REVIEW = 500
+
+
+class HierarchySettings(AgentSettings):
+    abstraction: View = Field(None, description="A skill ends when this changes")
+    behaviour: View = Field(
+        None, description="Its change is the behaviour; by default the abstraction"
+    )
+    high_level: View = Field(
+        None, description="What the high level sees; by default the abstraction"
+    )
+    skill_features: View = Field(
+        None,
+        description="What skills see; by default the observation and its change since entry",
+    )
+
+
+class Hierarchical(Agent):
+    views: ClassVar[tuple[str, ...]] = ("abstraction", "behaviour", "high_level", "skill_features")
+    _reviewed = False
+
+    @property
+    def layer(self) -> Any:
+        """The layer of skills that choose the task's actions."""
+        return self.machine
+
+    def options(self, greedy: bool = True) -> list[Skill]:
+        """A copy of each skill as an option, for `Engine(options=...)`."""
+        return skills_of(self, greedy)
+
+    def running_skill(self, state: Array) -> int | None:
+        return int(state[SKILL]) if state[SKILL] >= 0 else None
+
+    def adapt_preset(self, preset: dict[str, Any], overridden: set[str]) -> dict[str, Any]:
+        dropped = ("behaviour", "high_level") if "abstraction" in overridden else ()
+        return {key: value for key, value in preset.items() if key not in dropped}
+
+    def behaviour_names(self) -> list[str]:
+        """What each number of a behaviour vector measures."""
+        abstraction = self.layer.abstraction
+        names = [self.wiring.columns.name(column) for column in abstraction.measure]
+        return names + [f"code[{i}]" for i in range(len(abstraction.behaviour) - len(names))]
+
+    def diagnose(self) -> list[Finding]:
+        """Whether the abstraction is a good one and, if not, what to change."""
+        return diagnose(self.layer)
+
+    def review(self) -> None:
+        if self._reviewed or self.layer.record.count < _FIRST_REVIEW:
+            return
+        self._reviewed, first = True, self.diagnose()[0]
+        if first.advice and (self.settings.abstraction or "abstraction" in self.functions):
+            warnings.warn(f"{first.question} {first.answer}. {first.advice}", stacklevel=4)

@@ -1,0 +1,79 @@
+"""A table that learns from a model of the steps seen, not from the steps themselves."""
+
+from habitus.core.jit import kernel
+from habitus.core.part import Array
+from habitus.core.random import Random
+from habitus.core.snapshot import require_within
+from habitus.learning.learner import NO_ACTION, Learner
+from habitus.learning.settings import LearnerSettings
+from habitus.learning.sweeping import Sweeper
+from habitus.learning.table import Table
+
+
+class Planner(Learner):
+    """A `Learner` whose updates are prioritized sweeping."""
+
+    saved = ("action", "probability")
+
+    def __init__(
+        self,
+        values: Table,
+        mask: Array,
+        settings: LearnerSettings,
+        random: Random,
+        sweeper: Sweeper,
+    ) -> None:
+        super().__init__(values, mask, settings, random)
+        self.sweeper, self.action, self.also = sweeper, NO_ACTION, NO_ACTION
+
+    def restored(self) -> None:
+        require_within("the last action", self.action, NO_ACTION, len(self.q))
+
+    @kernel
+    def state(self) -> int:
+        return self.values.features.rows[0]
+
+    @kernel
+    def begin(self, reading: Array, policy: int) -> None:
+        self.values.features.encode(reading, 0, True)
+        self.sweeper.allow(self.state(), self.mask)
+
+    @kernel
+    def choose(self) -> int:
+        self.evaluate(0, 0)
+        action = self.explorer.choose(self.q, self.random)
+        self.commit(action, self.explorer.policy[action])
+        return action
+
+    @kernel
+    def commit(self, action: int, probability: float) -> None:
+        self.action, self.probability = action, probability
+
+    @kernel
+    def learn(self, reward: float, discount: float, reading: Array) -> None:
+        state = self.state()
+        self.begin(reading, 0)
+        self._credit(state, reward, discount)
+
+    @kernel
+    def finish(self, reward: float) -> None:
+        self._credit(self.state(), reward, 0.0)
+
+    @kernel
+    def knows(self, reading: Array) -> bool:
+        """Whether any reward has reached this state's values."""
+        known = False
+        for value in self.values.cells[self.values.features.states.row(reading, False)]:
+            known |= value != self.values.initial
+        return known
+
+    @kernel
+    def _credit(self, state: int, reward: float, discount: float) -> None:
+        # `also` is a second action that is known to lead to the same result.
+        for action in (self.action, self.also):
+            if action != NO_ACTION:
+                self.sweeper.observe(
+                    state, action, reward * self.reward_scale, discount, self.state()
+                )
+        self.also = NO_ACTION
+        self.sweeper.sweep()

@@ -1,0 +1,197 @@
+"""Off-policy learning from remembered experience, for one policy or many at once."""
+
+import math
+
+import numpy as np
+
+from habitus.core.errors import DivergenceError
+from habitus.core.jit import kernel
+from habitus.core.part import Array
+from habitus.core.random import Random
+from habitus.core.snapshot import require_within
+from habitus.learning.deep import Deep
+from habitus.learning.exploration import highest
+from habitus.learning.learner import NO_ACTION, Learner
+from habitus.learning.rules import gap_widened, lambda_value
+from habitus.learning.settings import ReplaySettings
+
+_BATCH, _RUN, _ROUND, _NOTED = 32, 32, 1024, 128
+
+
+class Replay(Learner):
+    """A `Learner` whose ring of recent states is long, and which trains on runs drawn from it.
+
+    A round computes λ-returns backwards along some runs, then fits them in random order (Daley
+    and Amato, 2019), so no target network is needed. Some runs end at a *noted* step, one with
+    an unusual reward, which keeps a single success from drowning.
+
+    With several policies, an ending pays its reward to the `winner` and `mismatch` to the rest.
+    """
+
+    saved = (
+        *("slot", "action", "probability", "policy", "live", "gamma", "seen", "owed", "informed"),
+        *("usual_reward", "votes", "bonus_weight", "noted", "notes"),
+        *("taken", "rewards", "bonuses", "ends", "winners", "masks"),
+    )
+
+    def __init__(self, values: Deep, mask: Array, settings: ReplaySettings, random: Random) -> None:
+        super().__init__(values, mask, settings.for_learner(), random)
+        self.replay, self.fades_after = settings.replay, settings.fades_after
+        self.temperature, self.noted_share = settings.temperature, settings.noted_share
+        self.policies, self.live = values.policies, 1
+        self.winner, self.mismatch, self.bonus_weight = 0, 0.0, 0.0
+        self.seen, self.owed, self.informed = 0, 0.0, False
+        self.usual_reward, self.votes = 0.0, 0
+
+        slots = len(self.taken)
+        self.taken[:] = self.action = NO_ACTION
+        self.rewards, self.bonuses = np.zeros(slots), np.zeros(slots, np.float32)
+        self.ends, self.winners = np.zeros(slots, np.bool_), np.zeros(slots, np.int16)
+        self.masks = np.ones((slots, len(mask)), np.bool_)
+        self.noted = np.zeros((self.policies, _NOTED), np.int64)
+        self.notes = np.zeros(self.policies, np.int64)
+
+        self.drawn, self.order = np.zeros(_ROUND, np.int64), np.zeros(_ROUND, np.int64)
+        self.targets, self.ahead = np.zeros((_ROUND, self.policies)), np.zeros(self.policies)
+
+    def restored(self) -> None:
+        require_within("the replay position", np.append(self.noted, self.slot), 0, len(self.taken))
+        require_within("an action", np.append(self.taken, self.action), NO_ACTION, len(self.q))
+        require_within("the policy", np.array([self.policy, self.live - 1]), 0, self.policies)
+        require_within("the replay counts", np.append(self.notes, self.seen), 0, 2**62)
+        require_within("the replay debt", self.owed, 0, _ROUND)
+        self.explorer.temperature = self.temperature * self.values.scale
+
+    @kernel
+    def begin(self, reading: Array, policy: int) -> None:
+        self.policy, self.seen = policy, self.seen + 1
+        self.slot = self.seen % len(self.taken)
+        self.taken[self.slot], self.bonuses[self.slot] = NO_ACTION, 0
+        self.values.features.encode(reading, self.slot, True)
+        for action in range(len(self.mask)):
+            self.masks[self.slot, action] = self.mask[action]
+
+    @kernel
+    def look(self) -> None:
+        """Set `q` from the newest weights, which explore better than their average."""
+        self.values.forward(self.slot, self.values.weights)
+        self._read(self.slot, self.policy)
+
+    @kernel
+    def choose(self) -> int:
+        """Call `look` first."""
+        action = self.explorer.choose(self.q, self.random)
+        self.commit(action, self.explorer.policy[action])
+        return action
+
+    @kernel
+    def commit(self, action: int, probability: float) -> None:
+        self.action, self.probability = action, probability
+
+    @kernel
+    def learn(self, reward: float, discount: float, reading: Array) -> None:
+        """Of `discount`, only whether it is 0 is kept, so that `gamma` can change later."""
+        self._remember(reward, discount == 0)
+        self.begin(reading, self.policy)
+        self.owed += self.replay * self.informed * min(max(1.5 * self.fade(), 0.25), 1.0)
+        while self.owed >= _ROUND:
+            self.owed -= _ROUND
+            self._train()
+
+    @kernel
+    def finish(self, reward: float) -> None:
+        self._remember(reward, True)
+
+    @kernel
+    def fade(self) -> float:
+        """Falls from 1 with the square root of experience, to a floor that keeps learning alive."""
+        return min(max(math.sqrt(self.fades_after / self.seen), 0.1), 1.0)
+
+    @kernel
+    def _remember(self, reward: float, ended: bool) -> None:
+        slot = self.slot
+        self.taken[slot], self.rewards[slot] = self.action, reward
+        self.ends[slot], self.winners[slot] = ended, self.winner
+        if self.votes <= 0:  # Boyer and Moore's majority vote.
+            self.usual_reward = reward
+        self.votes += 1 if reward == self.usual_reward else -1
+        if reward != self.usual_reward or (ended and reward != 0):
+            self.informed = True
+            self.noted[self.winner, self.notes[self.winner] % _NOTED] = slot
+            self.notes[self.winner] += 1
+
+    @kernel
+    def _train(self) -> None:
+        count, order = 0, self.order
+        for _ in range(_ROUND // _RUN):
+            count = self._add_run(self._draw_end(), count)
+        self._follow_scale(count)
+        for i in range(count):
+            other = self.random.below(i + 1)
+            order[i], order[other] = order[other], i
+        for i in range(count):
+            slot = self.drawn[order[i]]
+            self.values.accumulate(slot, self.taken[slot], self.targets[order[i], : self.live])
+            if (i + 1) % _BATCH == 0 or i + 1 == count:
+                self.values.descend(self.step_size * self.fade())
+
+    @kernel
+    def _draw_end(self) -> int:
+        """The age of a run's last step: 1 is the latest that has a result."""
+        policy = self.random.below(self.live)
+        if self.notes[policy] and self.random.uniform() < self.noted_share:
+            slot = self.noted[policy, self.random.below(min(self.notes[policy], _NOTED))]
+            return max((self.slot - slot) % len(self.taken), 1)
+        # Runs may overhang the present, or the newest steps would hardly ever be in one.
+        return max(self.random.below(min(self.seen, len(self.taken)) + _RUN // 2) - _RUN // 2, 1)
+
+    @kernel
+    def _add_run(self, end: int, count: int) -> int:
+        """Work out the targets of the run that ends `end` steps ago. Returns the new count."""
+        q, ahead, slots = self.q, self.ahead, len(self.taken)
+        for age in range(end - 1, min(end + _RUN, self.seen, slots)):
+            slot = (self.slot - age) % slots
+            action = self.taken[slot] if age >= end else NO_ACTION
+            self.values.forward(slot, self.values.weights)
+            for policy in range(self.live):
+                self._read(slot, policy)
+                best = result = highest(q)
+                if action != NO_ACTION:
+                    result = (
+                        self._reward(slot, policy)
+                        + (not self.ends[slot]) * self.gamma * ahead[policy]
+                    )
+                    self.targets[count, policy] = gap_widened(result, best, q[action], self.k)
+                ahead[policy] = lambda_value(best, result, self.lam)
+            if action != NO_ACTION:
+                self.drawn[count] = slot
+                count += 1
+        return count
+
+    @kernel
+    def _read(self, slot: int, policy: int) -> None:
+        self.values.outputs(policy, self.q, self.values.weights)
+        for action in range(len(self.q)):
+            self.q[action] = self.q[action] if self.masks[slot, action] else -math.inf
+
+    @kernel
+    def _reward(self, slot: int, policy: int) -> float:
+        if self.ends[slot] and self.winners[slot] != policy:
+            return self.mismatch
+        return self.rewards[slot] + self.bonus_weight * self.bonuses[slot]
+
+    @kernel
+    def _follow_scale(self, count: int) -> None:
+        total, squares, values, number = 0.0, 0.0, self.values, max(count * self.live, 1)
+        for i in range(count):
+            for target in self.targets[i, : self.live]:
+                total, squares = total + target, squares + target**2
+        mean = total / number
+        if not abs(mean) < 1e30:
+            raise DivergenceError("The network's values diverged. Lower its step_size.")
+        spread = max(math.sqrt(max(squares / number - mean**2, 0.0)), 0.05 * abs(mean))
+        if spread > 0:
+            rate = 0.05 if values.updates else 1.0
+            shift = values.shift + rate * (mean - values.shift)
+            values.renormalise(shift, values.scale + rate * (spread - values.scale))
+            self.explorer.temperature = self.temperature * values.scale
