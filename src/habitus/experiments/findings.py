@@ -28,17 +28,14 @@ class Bench:
     def scaled(self, steps: int) -> int:
         return max(round(steps * self.scale), 1)
 
+    def expand(self, template: Trial) -> list[Trial]:
+        """The template with each seed, at this scale."""
+        marks = tuple(sorted({mark and self.scaled(mark) for mark in template.marks}))
+        return [replace(template, seed=seed, marks=marks) for seed in self.seeds]
+
     def run(self, *templates: Trial, keep: bool = False) -> dict[str, list[Run]]:
         """Run each template with every seed. `keep` keeps the trained agents."""
-        trials = [
-            replace(
-                template,
-                seed=seed,
-                marks=tuple(sorted({m and self.scaled(m) for m in template.marks})),
-            )
-            for template in templates
-            for seed in self.seeds
-        ]
+        trials = [trial for template in templates for trial in self.expand(template)]
         rehearse(trials)
         title = ", ".join(template.name for template in templates)
         return by_agent(self.workers.gather(partial(run_trial, keep=keep), trials, title))

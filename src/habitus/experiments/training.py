@@ -34,16 +34,12 @@ def train_in(
     agent.seconds = evaluations.curve[-1].seconds if evaluations.curve else 0.0
 
     every = checkpoint_every or max(trial.marks[-1] // 10, 1)
-    save, early_stop = (
-        _CheckpointWithCurve(every, folder, trial, evaluations),
-        EarlyStop(evaluations, stop_at),
-    )
-    callbacks: list[Callback] = [save, early_stop]
+    save = _CheckpointWithCurve(every, folder, trial, evaluations)
+    callbacks: list[Callback] = [save]
     if tensorboard:
         callbacks.append(TensorBoard(evaluations, folder / "tensorboard"))
     try:
-        if not early_stop(agent):
-            train(agent, evaluations, callbacks, bar=True)
+        train(agent, evaluations, callbacks, stop_at, bar=True)
         if not evaluations.curve or evaluations.curve[-1].steps < agent.steps:
             evaluations(agent)
     except KeyboardInterrupt:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from habitus.agents.agent import Agent
-from habitus.agents.callbacks import Callback, Evaluate, Point
+from habitus.agents.callbacks import Callback, EarlyStop, Evaluate, Point
 from habitus.agents.environments import Env, make_env
 from habitus.agents.registry import agent_class
 from habitus.agents.saving import to_saved
@@ -38,6 +38,10 @@ class Trial:
     episodes: int = 20
     label: str = ""
     """What to call the agent, when one appears with different settings."""
+    stop_at: float | None = None
+    """A score that ends the run."""
+    final_episodes: int | None = None
+    """For a last evaluation that is to be more exact than the others."""
 
     @property
     def name(self) -> str:
@@ -85,18 +89,24 @@ class Run(NamedTuple):
 
 
 def train(
-    agent: Agent, evaluations: Evaluate, others: Sequence[Callback] = (), bar: bool = False
+    agent: Agent, evaluations: Evaluate, others: Sequence[Callback] = (), stop_at: float | None = None, bar: bool = False
 ) -> None:
-    """Bring `agent` from wherever it is to the last of the evaluations' marks."""
+    """Bring `agent` from wherever it is to the evaluations' last mark, or to the score `stop_at`."""
     assert evaluations.marks
     if agent.steps == evaluations.marks[0] and not evaluations.curve:
         evaluations(agent)
-    agent.learn(max(evaluations.marks[-1] - agent.steps, 0), bar, [evaluations, *others])
+    early_stop = EarlyStop(evaluations, stop_at)
+    if not early_stop(agent):
+        agent.learn(max(evaluations.marks[-1] - agent.steps, 0), bar, [evaluations, *others, early_stop])
 
 
 def run_trial(trial: Trial, keep: bool = True, saved: Saved | None = None) -> Run:
     agent, evaluations = trial.make_agent(saved), trial.evaluations()
-    train(agent, evaluations)
+    train(agent, evaluations, stop_at=trial.stop_at)
+    if trial.final_episodes:
+        evaluations.curve.pop()
+        evaluations.episodes = trial.final_episodes
+        evaluations(agent)
     return Run(trial, evaluations.curve, to_saved(agent) if keep else None)
 
 

@@ -70,6 +70,12 @@ class Model(Part):
             self._link(edge)
 
     @kernel
+    def forget(self, pair: int) -> None:
+        self.visits[pair], edge = 0, self.first_out[pair]
+        while edge != NONE:
+            self.weights[edge], edge = 0.0, self.next_out[edge]
+
+    @kernel
     def _link(self, first: int) -> None:
         for edge in range(first, self.edges):
             pair, target = self.sources[edge], self.targets[edge]

@@ -48,6 +48,7 @@ class GrowingLayer(Layer):
             np.ones(len(self.mask)),
         )
         self.waited, self.discount, self.running = 0, 1.0, NO_ACTION
+        self.epsilon, self.familiarity = settings.epsilon, 1.0
         skills.mismatch = settings.mismatch_reward
         if settings.frozen:
             skills.replay = 0.0
@@ -82,7 +83,8 @@ class GrowingLayer(Layer):
     def choose(self, reading: Array, curious: bool) -> int:
         if self.running == NO_ACTION:
             self.running, self.age = self.above.choose(reading, curious), 0
-        self.skills.policy = self.running
+        self.skills.policy, self.familiarity = self.running, self.above.familiarity
+        self.skills.explorer.epsilon = self.epsilon * self.familiarity
         self.skills.look()
         return self.skills.choose()
 
