@@ -124,7 +124,10 @@ def gymnasium_tasks():
             habitus.Habs(task, abstraction=abstraction),
         ):
             alone, ours = rate(bare(task), 30_000), rate(agent.learn, 30_000)
-            print(f"  {agent.name}: {ours:,.0f} steps/s, {ours / alone:.2f} of the bare {alone:,.0f}, {ours / peer:.0f}x DQN")
+            print(
+                f"  {agent.name}: {ours:,.0f} steps/s, {ours / peer:.0f}x DQN, "
+                f"{ours / alone:.2f} of the bare environment's {alone:,.0f}"
+            )
 
 
 def learning():
@@ -132,10 +135,21 @@ def learning():
     from stable_baselines3 import DQN
 
     zoo = DQN(
-        "MlpPolicy", "MountainCar-v0", learning_rate=4e-3, batch_size=128, buffer_size=10_000,
-        learning_starts=1000, gamma=0.98, target_update_interval=600, train_freq=16, gradient_steps=8,
-        exploration_fraction=0.2, exploration_final_eps=0.07, policy_kwargs={"net_arch": [256, 256]},
-        seed=0, device="cpu",
+        "MlpPolicy",
+        "MountainCar-v0",
+        learning_rate=4e-3,
+        batch_size=128,
+        buffer_size=10_000,
+        learning_starts=1000,
+        gamma=0.98,
+        target_update_interval=600,
+        train_freq=16,
+        gradient_steps=8,
+        exploration_fraction=0.2,
+        exploration_final_eps=0.07,
+        policy_kwargs={"net_arch": [256, 256]},
+        seed=0,
+        device="cpu",
     )
     agent = habitus.Habs("MountainCar-v0").learn(1)
     ours, theirs = seconds(lambda: agent.learn(60_000)), seconds(lambda: zoo.learn(120_000))

@@ -11,7 +11,7 @@ from habitus.core.part import Array
 from habitus.skills.diagnosis import Finding, diagnose
 from habitus.skills.layer import SKILL
 
-_FIRST_REVIEW = 500
+_FIRST_REVIEW = 200
 
 
 class HierarchySettings(AgentSettings):

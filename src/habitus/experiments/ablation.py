@@ -26,11 +26,23 @@ def run(bench: Bench) -> Findings:
                 for label, settings in _VARIANTS.items()
             )
         )
-        means = {label: [np.mean([p.score for p in run.curve]) for run in runs] for label, runs in groups.items()}
+        means = {
+            label: [np.mean([p.score for p in run.curve]) for run in runs]
+            for label, runs in groups.items()
+        }
         ours = means.pop("habs")
         for label, theirs in means.items():
             chance = probability_of_improvement(ours, theirs)
-            measured = f"{iqm(ours):.2f} against {iqm(theirs):.2f}; better with probability {chance}"
-            claims.append(Claim(f"On {name}, habs beats {label}", "a higher mean score over the run", measured, iqm(ours) > iqm(theirs)))
+            measured = (
+                f"{iqm(ours):.2f} against {iqm(theirs):.2f}; better with probability {chance}"
+            )
+            claims.append(
+                Claim(
+                    f"On {name}, habs beats {label}",
+                    "a higher mean score over the run",
+                    measured,
+                    iqm(ours) > iqm(theirs),
+                )
+            )
         sections.append(Section(name, [curves_plot(groups)]))
     return Findings(claims, sections)

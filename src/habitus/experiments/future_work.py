@@ -15,11 +15,13 @@ from habitus.worlds.generated import generate_maze
 
 _GOOD = 0.9
 # `within` is the position in a hand-made area, so an agent that finds its own may not see it.
-_UNAIDED = {"abstraction": None, "skill_features": ["status", "radar"]}
+_UNAIDED: dict[str, object] = {"abstraction": None, "skill_features": ["status", "radar"]}
 
 
 def _trial(label: str, steps: int, settings: dict[str, object], **world: object) -> Trial:
-    return Trial("maze", "habs", 0, log_marks(steps // 100, steps, 60), settings, world, 30, label, _GOOD)
+    return Trial(
+        "maze", "habs", 0, log_marks(steps // 100, steps, 60), settings, world, 30, label, _GOOD
+    )
 
 
 def _with_old_skills(trial: Trial, practice: int) -> Run:
@@ -46,12 +48,32 @@ def run(bench: Bench) -> Findings:
     def claim(statement: str, first: str, second: str, factor: float, expected: str) -> Claim:
         ours, theirs = steps_to(groups[first], _GOOD), steps_to(groups[second], _GOOD)
         measured = f"{short(ours)} against {short(theirs)} steps to {_GOOD}"
-        return Claim(statement, expected, measured, bool(np.isfinite(ours) and ours < factor * theirs))
+        return Claim(
+            statement, expected, measured, bool(np.isfinite(ours) and ours < factor * theirs)
+        )
 
     claims = [
-        claim("The abstraction can be left out", "found abstraction", "given abstraction", 3, "at most 3 times the steps"),
-        claim("On ten times the cells, three layers beat two", "three layers", "two layers", 1, "fewer steps"),
-        claim("Transferred skills speed up a new map", "transferred skills", "new skills", 0.5, "half the steps"),
+        claim(
+            "The abstraction can be left out",
+            "found abstraction",
+            "given abstraction",
+            3,
+            "at most 3 times the steps",
+        ),
+        claim(
+            "On ten times the cells, three layers beat two",
+            "three layers",
+            "two layers",
+            1,
+            "fewer steps",
+        ),
+        claim(
+            "Transferred skills speed up a new map",
+            "transferred skills",
+            "new skills",
+            0.5,
+            "half the steps",
+        ),
     ]
     steps = {name: np.array([run.steps_to(_GOOD) for run in runs]) for name, runs in groups.items()}
     plot = Plot(box_plot({f"steps to a score of {_GOOD}": steps}), "A dot is a seed.")

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from habitus.agents.agent import Agent
-from habitus.agents.callbacks import Callback, Checkpoint, EarlyStop, Evaluate, TensorBoard
+from habitus.agents.callbacks import Callback, Checkpoint, Evaluate, TensorBoard
 from habitus.core.files import read_saved
 from habitus.experiments.folder import agent_path, read_curves, write_curves
 from habitus.experiments.trial import Run, Trial, train

@@ -89,15 +89,21 @@ class Run(NamedTuple):
 
 
 def train(
-    agent: Agent, evaluations: Evaluate, others: Sequence[Callback] = (), stop_at: float | None = None, bar: bool = False
+    agent: Agent,
+    evaluations: Evaluate,
+    others: Sequence[Callback] = (),
+    stop_at: float | None = None,
+    bar: bool = False,
 ) -> None:
-    """Bring `agent` from wherever it is to the evaluations' last mark, or to the score `stop_at`."""
+    """Bring `agent` from wherever it is to the evaluations' last mark or the score `stop_at`."""
     assert evaluations.marks
     if agent.steps == evaluations.marks[0] and not evaluations.curve:
         evaluations(agent)
     early_stop = EarlyStop(evaluations, stop_at)
     if not early_stop(agent):
-        agent.learn(max(evaluations.marks[-1] - agent.steps, 0), bar, [evaluations, *others, early_stop])
+        agent.learn(
+            max(evaluations.marks[-1] - agent.steps, 0), bar, [evaluations, *others, early_stop]
+        )
 
 
 def run_trial(trial: Trial, keep: bool = True, saved: Saved | None = None) -> Run:

@@ -29,7 +29,7 @@ class Replay(Learner):
     """
 
     saved = (
-        *("slot", "action", "probability", "policy", "live", "gamma", "seen", "owed", "informed"),
+        *("slot", "action", "probability", "policy", "winner", "live", "gamma", "seen", "owed", "informed"),
         *("usual_reward", "votes", "bonus_weight", "noted", "notes"),
         *("taken", "rewards", "bonuses", "ends", "winners", "masks"),
     )
@@ -57,7 +57,7 @@ class Replay(Learner):
     def restored(self) -> None:
         require_within("the replay position", np.append(self.noted, self.slot), 0, len(self.taken))
         require_within("an action", np.append(self.taken, self.action), NO_ACTION, len(self.q))
-        require_within("the policy", np.array([self.policy, self.live - 1]), 0, self.policies)
+        require_within("the policy", np.array([self.policy, self.winner, self.live - 1]), 0, self.policies)
         require_within("the replay counts", np.append(self.notes, self.seen), 0, 2**62)
         require_within("the replay debt", self.owed, 0, _ROUND)
         self.explorer.temperature = self.temperature * self.values.scale
@@ -112,6 +112,8 @@ class Replay(Learner):
         slot = self.slot
         self.taken[slot], self.rewards[slot] = self.action, reward
         self.ends[slot], self.winners[slot] = ended, self.winner
+        if self.action != NO_ACTION:  # A skill may have been founded since the mask was noted.
+            self.masks[slot, self.action] = True
         if self.votes <= 0:  # Boyer and Moore's majority vote.
             self.usual_reward = reward
         self.votes += 1 if reward == self.usual_reward else -1

@@ -1,8 +1,8 @@
 """The sections that show one trained agent."""
 
 from habitus.agents.agent import Agent
-from habitus.agents.hierarchical import Hierarchical
 from habitus.agents.engine import Engine
+from habitus.agents.hierarchical import Hierarchical
 from habitus.reports.animation import animate
 from habitus.reports.engine import engine_sections
 from habitus.reports.page import Animation, Section

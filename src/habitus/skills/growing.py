@@ -49,7 +49,7 @@ class GrowingLayer(Layer):
         )
         self.waited, self.discount, self.running = 0, 1.0, NO_ACTION
         self.epsilon, self.familiarity = settings.epsilon, 1.0
-        skills.mismatch = settings.mismatch_reward
+        skills.mismatch, skills.explorer.epsilon = settings.mismatch_reward, 0.0
         if settings.frozen:
             skills.replay = 0.0
         self.take_over(pace=10.0)
@@ -86,7 +86,8 @@ class GrowingLayer(Layer):
         self.skills.policy, self.familiarity = self.running, self.above.familiarity
         self.skills.explorer.epsilon = self.epsilon * self.familiarity
         self.skills.look()
-        return self.skills.choose()
+        action, self.skills.explorer.epsilon = self.skills.choose(), 0.0
+        return action
 
     @kernel
     def release(self) -> None:

@@ -29,7 +29,9 @@ class Strategist(Part):
     saved = ("tries", "tested", "hopes", "place", "total", "familiarity")
     growing = ("tries", "tested")
 
-    def __init__(self, task: Planner, novelty: Planner, places: States, wander: float, random: Random) -> None:
+    def __init__(
+        self, task: Planner, novelty: Planner, places: States, wander: float, random: Random
+    ) -> None:
         self.task, self.novelty, self.mask, self.gamma = task, novelty, task.mask, task.gamma
         self.places, self.wander, self.random = places, wander, random
         self.prospects, self.hopes = np.ones(len(self.mask)), np.ones(len(self.mask))
@@ -65,7 +67,9 @@ class Strategist(Part):
         pass
 
     @kernel
-    def observe(self, reading: Array, done: int, tried: int, reward: float, discount: float, ending: int) -> None:
+    def observe(
+        self, reading: Array, done: int, tried: int, reward: float, discount: float, ending: int
+    ) -> None:
         task, novelty, state = self.task, self.novelty, self.novelty.state()
         also = NO_ACTION if tried == done else tried
         task.action, task.also, novelty.action, novelty.also = done, also, done, also
@@ -79,7 +83,10 @@ class Strategist(Part):
         for skill in (done, also):
             if skill != NO_ACTION:
                 self.total += 1
-                tries[skill], tested[skill] = tries[skill] + 1, max(tested[skill], self.hopes[skill])
+                tries[skill], tested[skill] = (
+                    tries[skill] + 1,
+                    max(tested[skill], self.hopes[skill]),
+                )
                 novelty.sweeper.set_reward(state, skill, self._retry_bonus(skill) * (skill == done))
         if ending != TERMINATED:
             self._appraise(reading)
@@ -92,7 +99,11 @@ class Strategist(Part):
     @kernel
     def _appraise(self, reading: Array) -> None:
         """Set what each skill is worth trying in the place just reached."""
-        self.place, sweeper, state = self.places.row(reading, True), self.novelty.sweeper, self.novelty.state()
+        self.place, sweeper, state = (
+            self.places.row(reading, True),
+            self.novelty.sweeper,
+            self.novelty.state(),
+        )
         tries, tested, here = self.tries[self.place], self.tested[self.place], 0.0
         for skill in range(len(self.mask)):
             hope = self.hopes[skill] = self.prospects[skill]

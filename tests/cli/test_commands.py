@@ -1,0 +1,140 @@
+import csv
+import json
+import sys
+from pathlib import Path
+
+import pytest
+
+from habitus.cli import main
+from habitus.experiments.catalogue import EXPERIMENTS
+
+OWN_TASK = """
+import gymnasium
+from tests.tasks import Corridor
+
+gymnasium.register("Own-v0", Corridor)
+
+def thirds(position):
+    return position // 3
+"""
+QUICK = "--steps 2000 --episodes 2"
+
+
+@pytest.fixture
+def habitus(tmp_path, monkeypatch, capsys):
+    """Runs a command in an empty folder. Returns what it printed, or its error."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+
+    def run(line):
+        monkeypatch.setattr(sys, "argv", ["habitus", *line.split()])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return stop.value.code or capsys.readouterr().out
+
+    return run
+
+
+def curves(folder):
+    with Path(folder, "curves.csv").open() as file:
+        return list(csv.DictReader(file))
+
+
+def test_compare_writes_a_whole_run_folder_and_resumes(habitus):
+    command = (
+        f"compare four-rooms --agents habs,flat --jobs 1 --out run {QUICK} --set flat.epsilon=0.5"
+    )
+    assert habitus(f"{command} --seeds 2").strip().endswith("report.html")
+    first = curves("run")
+    assert list(first[0]) == ["agent", "seed", "steps", "seconds", "score"] and len(first) == 4 * 41
+    plan = json.loads(Path("run/settings.json").read_text())
+    assert plan["agents"]["flat"]["settings"]["epsilon"] == 0.5 and "numba" in plan["versions"]
+    page = Path("run/report.html").read_text()
+    assert page.count("data:image/png") == len(list(Path("run/figures").glob("*.svg"))) == 4
+    assert page.count("data:image/gif") == 2 and "http" not in page
+
+    assert "--resume" in habitus(f"{command} --seeds 2")
+    assert "other agents" in habitus(f"{command} --seeds 2 --resume --set flat.k=0.5")
+    habitus(f"{command} --seeds 3 --resume")
+    assert [row for row in curves("run") if row["seed"] != "2"] == first  # Seconds and all.
+    assert "Mean score" in habitus("play run --agent flat --seed 2")
+
+
+def test_a_users_own_task_trains_and_is_asked_for_again_by_play(habitus):
+    Path("own_task.py").write_text(OWN_TASK)
+    habitus(
+        f"train own_task:Own-v0 --agent habs-2007 --abstraction own_task:thirds --out run {QUICK}"
+    )
+    assert float(curves("run")[-1]["score"]) == 1
+    assert "--env own_task:Own-v0" in habitus("play run")
+    assert "--abstraction" in habitus("play run --env own_task:Own-v0")
+    assert "Mean score 1" in habitus("play run --env own_task:Own-v0 --abstraction own_task:thirds")
+
+
+def test_a_map_early_stopping_and_tensorboard(habitus):
+    Path("map.txt").write_text("S..\n..G\n")
+    habitus(
+        "train four-rooms --agent flat --map map.txt --env-set slip=0 "
+        "--steps 40000 --stop-at 0.99 --tensorboard --out run"
+    )
+    assert int(curves("run")[-1]["steps"]) < 40_000
+    events = b"".join(path.read_bytes() for path in Path("run/tensorboard").iterdir())
+    assert b"eval/mean_reward" in events and b"rollout/ep_rew_mean" in events
+
+
+def test_tune_prunes_resumes_and_writes_a_config_that_train_accepts(habitus):
+    import optuna
+    from optuna.storages.journal import JournalFileBackend
+
+    command = f"tune four-rooms --agent flat --seeds 1 --jobs 1 --out study {QUICK} --set k=1"
+    habitus(f"{command} --trials 4")
+    habitus(f"{command} --trials 12 --resume")
+    storage = optuna.storages.JournalStorage(JournalFileBackend("study/study.log"))
+    study = optuna.load_study(study_name="habitus", storage=storage)
+    assert len(study.trials) == 12 and {t.state.name for t in study.trials} == {
+        "COMPLETE",
+        "PRUNED",
+    }
+    habitus(
+        f"train four-rooms --agent flat --config study/best.toml --set gamma=0.5 --out run {QUICK}"
+    )
+    used = json.loads(Path("run/settings.json").read_text())["agents"]["flat"]["settings"]
+    assert (study.best_params | {"gamma": 0.5, "k": 1}).items() <= used.items()
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("train mase", "built-in worlds are maze"),
+        ("train maze --agent hbs", "Did you mean 'habs'"),
+        ("train maze --set skils.most=3", "Did you mean 'skills'"),
+        ("train maze --set skills.most", "key=value"),
+        ("train maze --abstraction nowhere:f", "Cannot find nowhere:f"),
+        ("train maze --config none.toml", "Cannot read the config"),
+        ("train maze --env-set tile=0", "tile cannot be 0"),
+        ("train Pendulum-v1", "Discrete actions"),
+        ("play .", "not a run folder"),
+        ("reproduce mase", "Did you mean 'maze'"),
+    ],
+)
+def test_a_mistake_gets_one_line_and_leaves_nothing(habitus, line, message):
+    error = habitus(line)
+    assert message in error and "\n" not in error and not list(Path().iterdir())
+
+
+def test_a_folder_with_other_files_is_left_alone(habitus):
+    Path("thesis").mkdir()
+    Path("thesis/report.html").write_text("mine")
+    assert "not empty" in habitus(f"train four-rooms --agent flat --out thesis --resume {QUICK}")
+    assert Path("thesis/report.html").read_text() == "mine"
+
+
+def test_reproduce_lists_the_experiments(habitus):
+    assert [line.split()[0] for line in habitus("reproduce").splitlines()] == list(EXPERIMENTS)
+
+
+@pytest.mark.parametrize("name", ["maze", "cleaner", "optimal-maze", "zoo"])
+def test_a_rehearsal_too_short_to_learn_fails_its_claims(habitus, name):
+    habitus(f"reproduce {name} --seeds 2 --scale 0.0002 --jobs 1 --out run")
+    page = Path("run/report.html").read_text()
+    assert "A rehearsal" in page and "does not hold" in page
