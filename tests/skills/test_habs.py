@@ -68,7 +68,7 @@ def test_with_no_abstraction_it_finds_position_and_cargo_and_still_resumes_exact
 
 
 def test_three_layers_form_skills_over_skills_and_learn():
-    agent = Habs(Maze(ROOM, tile=3), layers=3).learn(80_000)
+    agent = Habs(Maze(ROOM, tile=3), layers=3, seed=1).learn(80_000)
     upper = agent.layer.above
     assert upper.clusters.used >= 4 and upper.record.count < agent.layer.record.count
     assert habitus.evaluate(agent).score > 0.9

@@ -11,7 +11,7 @@ _FLAT_STEPS = 8_000_000
 
 def run(bench: Bench) -> Findings:
     groups = bench.run(
-        Trial("cleaner", "habs", 0, even_marks(_FLAT_STEPS // 4, 10), episodes=30),
+        Trial("cleaner", "habs", 0, even_marks(1_000_000, 5), episodes=30),
         Trial("cleaner", "flat", 0, even_marks(_FLAT_STEPS, 10), episodes=30),
     )
     ours, theirs = (finals(runs) for runs in groups.values())

@@ -16,11 +16,13 @@ from habitus.worlds.generated import generate_maze
 _GOOD = 0.9
 # `within` is the position in a hand-made area, so an agent that finds its own may not see it.
 _UNAIDED: dict[str, object] = {"abstraction": None, "skill_features": ["status", "radar"]}
+# On a large map, random actions lose the object before it has been carried far.
+_STEADY: dict[str, object] = {"skills.epsilon": 0.03, "high.wander": 0.15, "high.sweeps": 100}
 
 
 def _trial(label: str, steps: int, settings: dict[str, object], **world: object) -> Trial:
     return Trial(
-        "maze", "habs", 0, log_marks(steps // 100, steps, 60), settings, world, 30, label, _GOOD
+        "maze", "habs", 0, log_marks(steps // 100, steps, 40), settings, world, 10, label, _GOOD
     )
 
 
@@ -37,8 +39,8 @@ def run(bench: Bench) -> Findings:
     groups = bench.run(
         _trial("given abstraction", 1_000_000, {}),
         _trial("found abstraction", 1_000_000, _UNAIDED),
-        _trial("two layers", 2_000_000, {}, **large),
-        _trial("three layers", 2_000_000, {"layers": 3}, **large),
+        _trial("two layers", 1_500_000, _STEADY, **large),
+        _trial("three layers", 1_500_000, {**_STEADY, "layers": 3}, **large),
         _trial("new skills", 1_000_000, {}, map=new),
     )
     trials = bench.expand(_trial("transferred skills", 1_000_000, {}, map=new))

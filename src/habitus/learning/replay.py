@@ -29,7 +29,18 @@ class Replay(Learner):
     """
 
     saved = (
-        *("slot", "action", "probability", "policy", "winner", "live", "gamma", "seen", "owed", "informed"),
+        *(
+            "slot",
+            "action",
+            "probability",
+            "policy",
+            "winner",
+            "live",
+            "gamma",
+            "seen",
+            "owed",
+            "informed",
+        ),
         *("usual_reward", "votes", "bonus_weight", "noted", "notes"),
         *("taken", "rewards", "bonuses", "ends", "winners", "masks"),
     )
@@ -57,7 +68,9 @@ class Replay(Learner):
     def restored(self) -> None:
         require_within("the replay position", np.append(self.noted, self.slot), 0, len(self.taken))
         require_within("an action", np.append(self.taken, self.action), NO_ACTION, len(self.q))
-        require_within("the policy", np.array([self.policy, self.winner, self.live - 1]), 0, self.policies)
+        require_within(
+            "the policy", np.array([self.policy, self.winner, self.live - 1]), 0, self.policies
+        )
         require_within("the replay counts", np.append(self.notes, self.seen), 0, 2**62)
         require_within("the replay debt", self.owed, 0, _ROUND)
         self.explorer.temperature = self.temperature * self.values.scale

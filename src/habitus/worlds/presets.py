@@ -52,6 +52,9 @@ CLEANER: Preset = {
         **_PLACE_AND_LOAD,
         "features": [*_NEARBY, "location", "far_radar"],
         "skill_features": _NEARBY,
+        "exploring_share": 0.03,
+        "habit": {"hidden": 128, "replay": 8, "step_size": 7e-4, "epsilon": 0.01},
+        "skills": {"replay": 2},
     },
     "flat": {
         "features": [*_NEARBY, "location", "far_radar"],
