@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test
+.PHONY: demo test bench
 
 demo: .venv/.installed
 	$(BIN)/habitus compare maze
@@ -12,6 +12,9 @@ test: .venv/.installed-test
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/pytest -q -n 2 --dist loadfile
+
+bench: .venv/.installed-bench
+	for name in agents commands horde engine streams_speed; do $(BIN)/python benchmarks/$$name.py || exit; done
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -29,7 +29,7 @@ Steps = Annotated[
     Option(
         parser=_count,
         metavar="N",
-        help="Steps for each run, such as 2e6. [default: the world's own, else 200,000]",
+        help="Steps for each run, such as 2e6. [default: 200,000, or more in some built-in worlds]",
     ),
 ]
 Out = Annotated[Path | None, Option(help="The folder to write. [default: a new one under runs/]")]

@@ -31,7 +31,11 @@ class Bench:
     def expand(self, template: Trial) -> list[Trial]:
         """The template with each seed, at this scale."""
         marks = tuple(sorted({mark and self.scaled(mark) for mark in template.marks}))
-        return [replace(template, seed=seed, marks=marks) for seed in self.seeds]
+        episodes, final = self.scaled(template.episodes), template.final_episodes
+        scaled = replace(
+            template, marks=marks, episodes=episodes, final_episodes=final and self.scaled(final)
+        )
+        return [replace(scaled, seed=seed) for seed in self.seeds]
 
     def run(self, *templates: Trial, keep: bool = False) -> dict[str, list[Run]]:
         """Run each template with every seed. `keep` keeps the trained agents."""

@@ -31,7 +31,8 @@ def plan_trials(
     arguments = dict(env_arguments)
     if isinstance(arguments.get("map"), Path):
         arguments["map"] = map_text(arguments["map"])  # Workers may not see this disk.
-    usual = getattr(type(make_env(env, **arguments).unwrapped), "usual_steps", DEFAULT_STEPS)
+    usual_steps = getattr(type(make_env(env, **arguments).unwrapped), "usual_steps", {})
+    usual = max(usual_steps.get(name, DEFAULT_STEPS) for name in agents)
     marks = even_marks(whole_number("steps", usual if steps is None else steps, 1))
 
     settings = merged(settings)

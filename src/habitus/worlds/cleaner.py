@@ -60,7 +60,7 @@ class CleanerCore(Delivery):
 
 class Cleaner(World):
     name, marks, action_names = "cleaner", "DOS", ACTIONS
-    Options, presets, usual_steps = CleanerOptions, presets.CLEANER, 1_000_000
+    Options, presets, usual_steps = CleanerOptions, presets.CLEANER, presets.CLEANER_STEPS
 
     def build(self, floor: Floor) -> Any:
         return CleanerCore(floor, self.options)

@@ -69,7 +69,7 @@ class FourRoomsCore(Grid):
 
 class FourRooms(World):
     name, marks, action_names = "four-rooms", "GS", tuple(DIRECTIONS)
-    Options, presets, usual_steps = FourRoomsOptions, presets.FOUR_ROOMS, 200_000
+    Options, presets = FourRoomsOptions, presets.FOUR_ROOMS
 
     def build(self, floor: Floor) -> Any:
         return FourRoomsCore(floor, self.options)

@@ -71,7 +71,7 @@ class MazeCore(Delivery):
 
 class Maze(World):
     name, marks, action_names = "maze", "DOS", ACTIONS
-    Options, presets, usual_steps = MazeOptions, presets.MAZE, 1_000_000
+    Options, presets, usual_steps = MazeOptions, presets.MAZE, presets.MAZE_STEPS
 
     def build(self, floor: Floor) -> Any:
         return MazeCore(floor, self.options)

@@ -16,6 +16,9 @@ _MAZE_TABLE = {
     "initial_value": 0.1,
 }
 
+MAZE_STEPS = {"habs": 250_000, "habs-2007": 8_000_000, "flat-sweeping": 8_000_000}
+CLEANER_STEPS = {"habs": 1_000_000, "habs-2007": 8_000_000}
+
 MAZE: Preset = {
     "habs": {
         **_PLACE_AND_LOAD,

@@ -41,8 +41,8 @@ class World(gymnasium.Env[dict[str, Any], int]):
     Options: ClassVar[type[WorldOptions]]
     presets: ClassVar[dict[str, dict[str, Any]]]
     """Each agent's settings for this world. The user's own are laid over them."""
-    usual_steps: ClassVar[int]
-    """How long the command line trains by default."""
+    usual_steps: ClassVar[dict[str, int]] = {}
+    """How long the command line trains these agents, if its own default is too short."""
 
     def __init__(
         self, map: MapSource | None = None, render_mode: str | None = None, **options: Any
