@@ -42,11 +42,8 @@ class GrowingLayer(Layer):
     ) -> None:
         super().__init__(above, skills, abstraction, clusters, settings.timeout or 40)
         self.fixed_timeout, self.frozen = settings.timeout is not None, settings.frozen
-        self.novelty, self.gamma, self.prospects = (
-            settings.novelty,
-            above.gamma,
-            np.ones(len(self.mask)),
-        )
+        self.novelty, self.gamma = settings.novelty, above.gamma
+        self.prospects = np.ones(len(self.mask))  # A layer below writes these; only planners read.
         self.waited, self.discount, self.running = 0, 1.0, NO_ACTION
         self.epsilon, self.familiarity = settings.epsilon, 1.0
         skills.mismatch, skills.explorer.epsilon = settings.mismatch_reward, 0.0
@@ -117,13 +114,8 @@ class GrowingLayer(Layer):
             elif not timed_out:
                 return
         if self.running != NO_ACTION:
-            outcome = (
-                TIMED_OUT
-                if winner == NO_ACTION
-                else MATCHED
-                if winner == self.running
-                else MISMATCHED
-            )
+            outcome = MATCHED if winner == self.running else MISMATCHED
+            outcome = TIMED_OUT if winner == NO_ACTION else outcome
             self.record.add(self.running, outcome, self.age, self.abstraction.behaviour)
         self._assess()
         self.above.observe(reading, winner, self.running, self.gathered, self.discount, ending)
