@@ -17,7 +17,7 @@ from habitus.learning.vectors import aligned_rows, dot, padded
 class Coding(Part):
     """Each slot holds the `active` binary features and the `dense` ones, which end with a bias.
 
-    Only the slots `filled` by learning are saved. The last is for acting and is never among them.
+    Only the slots `filled` by learning are saved. A `Learner` keeps the last for acting.
     """
 
     saved, growing = ("filled", "active", "dense"), ("active", "dense")
@@ -35,7 +35,7 @@ class Coding(Part):
         return self.filled
 
     def restored(self) -> None:
-        require_within("the remembered states", self.filled, 0, self.slots)
+        require_within("the remembered states", self.filled, 0, self.slots + 1)
         require_within("a remembered feature", self.active, 0, self.tiles.size)
         dense = aligned_rows(self.slots, self.dense.shape[1])
         dense[: self.filled] = self.dense
