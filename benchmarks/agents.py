@@ -3,7 +3,7 @@
     python benchmarks/agents.py [worlds] [gymnasium] [learning]
 
 `worlds` sets the compiled worlds beside simpleoptions; `gymnasium` sets `learn` beside the bare
-environment and Stable-Baselines3's DQN; `learning` times whole runs beside the zoo's settings.
+environment and Stable-Baselines3's DQN; `learning` times a whole run beside the zoo's settings.
 """
 
 import random
@@ -131,7 +131,7 @@ def gymnasium_tasks():
 
 
 def learning():
-    """The zoo's DQN for its 120,000 steps, against habs for 60,000. It takes minutes."""
+    """habs for 60,000 steps, against the zoo's DQN for its 120,000, of which a tenth are run."""
     from stable_baselines3 import DQN
 
     zoo = DQN(
@@ -152,7 +152,7 @@ def learning():
         device="cpu",
     )
     agent = habitus.Habs("MountainCar-v0").learn(1)
-    ours, theirs = seconds(lambda: agent.learn(60_000)), seconds(lambda: zoo.learn(120_000))
+    ours, theirs = seconds(lambda: agent.learn(60_000)), 10 * seconds(lambda: zoo.learn(12_000))
     print(f"MountainCar: habs {ours:.1f} s, DQN {theirs:.0f} s, {theirs / ours:.0f}x")
 
 
