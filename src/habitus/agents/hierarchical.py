@@ -59,7 +59,8 @@ class Hierarchical(Agent):
         return diagnose(self.layer)
 
     def review(self) -> None:
-        if self._reviewed or self.layer.record.count < _FIRST_REVIEW:
+        switched_off = not len(self.layer.clusters.centres)
+        if self._reviewed or switched_off or self.layer.record.count < _FIRST_REVIEW:
             return
         self._reviewed, first = True, self.diagnose()[0]
         if first.advice and (self.settings.abstraction or "abstraction" in self.functions):
