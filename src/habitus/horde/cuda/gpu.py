@@ -15,6 +15,7 @@ from habitus.horde.batch import Batch
 from habitus.horde.cpu import too_large
 from habitus.horde.cuda import residents, sweeps, traces
 from habitus.horde.cuda.arguments import PARTIALS, PLAN_WIDTH, Books, Facts, Weights
+from habitus.horde.cuda.launcher import Launcher
 from habitus.horde.cuda.mirror import Mirror
 from habitus.horde.cuda.predictions import Predictions
 from habitus.horde.learner import Learner
@@ -104,9 +105,9 @@ class Gpu:
         questions = self.shape[0]
         sweep = sweeps.sweep_kernel(self.corrected, self.span)
         return [
-            traces.raise_traces.specialize(*arguments[0])[questions, traces.TEAM],
-            sweep.specialize(*arguments[1])[questions * self.blocks, sweeps.BLOCK],
-            traces.close_books.specialize(*arguments[2])[questions, traces.TEAM],
+            Launcher(traces.raise_traces, arguments[0], questions, traces.TEAM),
+            Launcher(sweep, arguments[1], questions * self.blocks, sweeps.BLOCK),
+            Launcher(traces.close_books, arguments[2], questions, traces.TEAM),
         ]
 
     def learn(self, batch: Batch, out: Array) -> Iterator[None]:

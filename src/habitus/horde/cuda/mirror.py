@@ -63,7 +63,8 @@ class Mirror:
     def _hold(self, count: int) -> Features:
         if count > len(self.rows):
             self._make_room(2 * count)
-        self.features = self.features._replace(length=count)
+        if count != self.features.length:
+            self.features = self.features._replace(length=count)
         return self.features
 
     def _send_features(self, count: int) -> None:
