@@ -3,9 +3,13 @@ import pytest
 from gymnasium import spaces
 
 from habitus import Habs
+from habitus.core.jit import kernel
+from habitus.core.random import Random
 from habitus.features.choice import choose_coding
 from habitus.features.columns import Columns, fields_of
 from habitus.learning.deep import Deep
+from habitus.learning.recycling import recycle
+from habitus.learning.rows import combine, list_nonzero, project, scatter
 from tests.tasks import Mdp, values_at
 
 POLICIES, ACTIONS, HIDDEN = 2, 3, 128
@@ -19,12 +23,16 @@ def network():
     coding.encode(np.array([2, 0.5, 0, -0.25, 1]), 0, True)
     network = Deep(coding, POLICIES, ACTIONS, HIDDEN, rng)
     network.weights[network.first_output :] = rng.normal(0, 0.1, (8, HIDDEN))
+    for inputs in [[0.5, 0, -0.25, 1], [0.1, 0, 0.25, -1], [-0.3, 0, 0, 0.6]]:
+        network.spreader.note(np.float32(inputs))
     return network
 
 
 def textbook(weights):
     """Every policy's values in the fixture's state."""
-    first = np.maximum(np.array([0, 0, 1, 0.5, 0, -0.25, 1, 1]) @ weights[:8], 0)
+    seen = np.array([[0.5, 0, -0.25, 1], [0.1, 0, 0.25, -1], [-0.3, 0, 0, 0.6]])
+    spread = 3 * (seen[0] - seen.mean(axis=0)) / np.sqrt(seen.var(axis=0) + 0.05**2)
+    first = np.maximum(np.array([0, 0, 1, *spread, 1]) @ weights[:8], 0)
     second = np.maximum(np.append(first, 1) @ weights[8:-8], 0)
     second[0] = 1
     outputs = (weights[-8:] @ second).reshape(POLICIES, -1)
@@ -59,6 +67,41 @@ def test_changing_units_keeps_the_values(network):
     np.testing.assert_allclose(values(network), before, atol=1e-4)
 
 
+def test_recycling_restarts_silent_units_and_keeps_the_values(network):
+    network.accumulate(0, 1, np.zeros(POLICIES))
+    network.activity[:] = network.activity > 0
+    before, weights, silent = values(network), network.weights.copy(), network.activity[0] == 0
+    recycle(network, Random(0))
+    np.testing.assert_allclose(values(network), before, atol=1e-5)
+    assert silent.any() and ((network.weights[:8] != weights[:8]).all(axis=0) == silent).all()
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_row_operations_agree_with_numpy(seed):
+    rng = np.random.default_rng(seed)
+    width, inputs = (
+        rng.choice([64, 192]),
+        np.float32(rng.normal(size=48) * (rng.random(48) < seed / 7)),
+    )
+    matrix, vector = np.float32(rng.normal(size=(53, width))), np.float32(rng.normal(size=width))
+    rows, levels, changed = np.zeros(64, np.int32), np.zeros(64, np.float32), matrix.copy()
+    combined, projected = np.ones(width, np.float32), np.full(64, np.nan, np.float32)
+    count = all_four(inputs, matrix, vector, rows, levels, combined, changed, projected)
+    assert rows[:count].tolist() == (5 + np.flatnonzero(inputs)).tolist()
+    np.testing.assert_allclose(combined, inputs @ matrix[5:], atol=1e-4)
+    np.testing.assert_allclose(changed[5:], matrix[5:] + np.outer(inputs, vector), atol=1e-5)
+    np.testing.assert_allclose(projected[:count], matrix[rows[:count]] @ vector, atol=1e-4)
+
+
+@kernel
+def all_four(inputs, matrix, vector, rows, levels, combined, changed, projected):
+    count = list_nonzero(inputs, 5, rows, levels, 0)
+    combine(combined, matrix, rows, levels, count)
+    scatter(vector, changed, rows, levels, count)
+    project(vector, matrix, rows, projected, count)
+    return count
+
+
 @pytest.mark.parametrize(("k", "size"), [(1.0, 1), (0.5, 1000)])
 def test_replay_finds_the_exact_advantages_whatever_the_size_of_rewards(k, size):
     task = Mdp(0)
@@ -70,6 +113,7 @@ def test_replay_finds_the_exact_advantages_whatever_the_size_of_rewards(k, size)
         "k": k,
         "epsilon": 1,
         "curiosity": 0,
+        "recall": 0,
     }
     agent = Habs(task, habit=habit, skills={"most": 0}).learn(8000)
     q = task.exact(0.7)

@@ -15,11 +15,11 @@ ROOM = "O" + "." * 19 + "\n" + ("." * 20 + "\n") * 18 + "." * 19 + "D\n"
 
 @pytest.fixture(scope="module")
 def trained():
-    return Habs("maze", seed=7).learn(250_000)
+    return Habs("maze", seed=7).learn(60_000)
 
 
 def test_it_grows_the_skills_of_the_maze_and_ends_optimal(trained):
-    assert set(Maze.action_names) <= set(skill_names(trained))
+    assert {*Maze.action_names, "finish"} <= set(skill_names(trained))
     assert habitus.evaluate(trained).score > 0.97
     assert trained.predict(Maze().reset(seed=0)[0])[1][0] == -1  # The habit acts, not a skill.
 
@@ -63,12 +63,13 @@ def test_with_no_abstraction_it_finds_position_and_cargo_and_still_resumes_exact
     make().learn(4321).save(tmp_path / "agent")
     agent = habitus.load(tmp_path / "agent").learn(30_000 - 4321)
     assert {"position[0]", "position[1]", "status[0]"} <= set(agent.discovered())
+    assert agent.wiring.columns.name(agent.context.sources[0]) == "object"
     assert not any("radar" in name for name in agent.discovered())
     assert_same_state(agent, make().learn(30_000))
 
 
 def test_three_layers_form_skills_over_skills_and_learn():
-    agent = Habs(Maze(ROOM, tile=3), layers=3, seed=1).learn(80_000)
+    agent = Habs(Maze(ROOM, tile=3), layers=3, seed=1).learn(40_000)
     upper = agent.layer.above
     assert upper.clusters.used >= 4 and upper.record.count < agent.layer.record.count
     assert habitus.evaluate(agent).score > 0.9
@@ -78,7 +79,7 @@ def test_skills_can_end_by_distance():
     env = Corridor(spaces.Box(0, 30, (1,)), lambda p: np.float32([p]), length=30, limit=300)
     agent = Habs(env, abstraction=lambda x: x, distance=3.5, exploring_share=1).learn(8000)
     record = agent.layer.record
-    assert np.median(record.latest("lengths")) >= 4 and agent.layer.above.places.count <= 11
+    assert np.median(record.latest("lengths")) >= 4 and agent.layer.above.scout.places.count <= 11
     assert habitus.evaluate(agent, episodes=3).returns.min() == 1
 
 
@@ -98,7 +99,7 @@ def test_it_solves_taxi_with_no_help():
 
 def test_a_network_habit_solves_a_minigrid_task_and_saves_whole(tmp_path):
     task = "minigrid:MiniGrid-DoorKey-5x5-v0"
-    agent = Habs(task, abstraction=progress).learn(25_000)
+    agent = Habs(task, abstraction=progress).learn(15_000)
     agent.save(tmp_path / "agent")
     loaded = habitus.load(tmp_path / "agent", env=task, abstraction=progress)
     assert (
@@ -114,3 +115,8 @@ def test_a_network_habit_resumes_exactly(tmp_path):
     resumed = habitus.load(tmp_path / "agent").learn(2999)
     assert resumed.machine.habit.learner.values.updates > 0
     assert_same_state(resumed, Habs("cleaner", **small).learn(10_000))
+
+
+def test_a_network_habit_solves_mountain_car():
+    agent = Habs("MountainCar-v0").learn(40_000)
+    assert habitus.evaluate(agent, episodes=20).score > -115

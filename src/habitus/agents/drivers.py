@@ -11,9 +11,8 @@ from habitus.core.jit import kernel
 from habitus.core.part import Part
 from habitus.core.snapshot import require_within
 from habitus.features.senses import Reader, Senses
+from habitus.learning.chooser import NO_ACTION
 from habitus.worlds.world import World
-
-BETWEEN_EPISODES = -1
 
 
 class Transition(NamedTuple):
@@ -40,12 +39,12 @@ class Life(Part):
     def __init__(self, machine: Any, senses: Senses, episode_limit: int | None) -> None:
         self.machine, self.senses = machine, senses
         self.episode_limit = episode_limit or 2**62
-        self.action, self.steps, self.episodes = BETWEEN_EPISODES, 0, 0
+        self.action, self.steps, self.episodes = NO_ACTION, 0, 0
         self.age, self.gathered = 0, 0.0
         self.recent_return, self.recent_length = 0.0, 0.0
 
     def restored(self) -> None:
-        require_within("the next action", self.action, BETWEEN_EPISODES, len(self.senses.mask))
+        require_within("the next action", self.action, NO_ACTION, len(self.senses.mask))
         require_within("the step count", min(self.steps, self.episodes), 0, 2**62)
 
     @kernel
@@ -56,7 +55,7 @@ class Life(Part):
 
     @kernel
     def advance(self, reward: float, terminated: bool, truncated: bool) -> int:
-        """Learn from a step's result. Returns the next action, or `BETWEEN_EPISODES`."""
+        """Learn from a step's result. Returns the next action, or `NO_ACTION` at an end."""
         self.steps += 1
         self.age += 1
         self.gathered += reward
@@ -71,7 +70,7 @@ class Life(Part):
     @kernel
     def run_compiled(self, world: Any, width: int, steps: int) -> None:
         for _ in range(steps):
-            if self.action == BETWEEN_EPISODES:
+            if self.action == NO_ACTION:
                 world.reset()
                 world.observe(self.senses.reading, width)
                 self.begin()
@@ -94,7 +93,7 @@ class PythonDriver:
             observation = env.observation()  # The compiled driver may have moved it.
         try:
             for _ in range(steps):
-                if action == BETWEEN_EPISODES:
+                if action == NO_ACTION:
                     (observation, info), seed = env.reset(seed=seed), None
                     read(observation, info.get("action_mask"), True)
                     action = self.begin()
@@ -108,12 +107,12 @@ class PythonDriver:
                 read(observation, info.get("action_mask"), True, bool(terminated or truncated))
                 action = advance(checked_reward(reward), bool(terminated), bool(truncated))
                 for watcher in watchers:
-                    cut = action == BETWEEN_EPISODES and not terminated
+                    cut = action == NO_ACTION and not terminated
                     watcher(Transition(*before, float(reward), observation, bool(terminated), cut))
                 if stop:
                     break
         except BaseException:
-            self.life.action = BETWEEN_EPISODES  # The environment may be a step ahead of the agent.
+            self.life.action = NO_ACTION  # The environment may be a step ahead of the agent.
             raise
         self.observation = observation
 

@@ -7,12 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from habitus.agents.agent import Agent
-from habitus.agents.drivers import BETWEEN_EPISODES, checked_reward
+from habitus.agents.drivers import checked_reward
 from habitus.agents.environments import Env, make_env
 from habitus.core.errors import InputError, whole_number
 from habitus.core.jit import kernel
 from habitus.core.part import Array
 from habitus.core.random import Random
+from habitus.learning.chooser import NO_ACTION
 from habitus.worlds.world import World
 
 ENDLESS = 10_000
@@ -90,7 +91,7 @@ def evaluation_env(agent: Agent, env: str | Env | None) -> Env:
     agent.wiring.check(made)
     if own is not None and made.unwrapped is own.unwrapped:
         # There is only the one, so its episode is lost, and its seed must not come round again.
-        agent.life.action, agent.env_is_seeded = BETWEEN_EPISODES, False
+        agent.life.action, agent.env_is_seeded = NO_ACTION, False
     return made
 
 

@@ -29,7 +29,7 @@ class Habs(Hierarchical):
         "habit.k": (0.1, 1.0),
         "habit.epsilon": (0.005, 0.2),
         "skills.temperature": (0.03, 0.5),
-        "high.wander": (0.05, 0.5),
+        "skills.boredom": (0.1, 3.0),
         "exploring_share": (0.02, 0.5),
     }
 
@@ -44,7 +44,7 @@ class Habs(Hierarchical):
 
     def build(self, wiring: Wiring, random: Random) -> Any:
         builder = HabsBuilder(self.settings, wiring, random)
-        self.discovers = builder.discovers
+        self.discovers, self.context = builder.discovers, builder.context
         return builder.build()
 
     def steps_to_review(self) -> int:
@@ -57,7 +57,8 @@ class Habs(Hierarchical):
     def review(self) -> None:
         super().review()
         if self.discovers and self.steps % _SURVEY_EVERY == 0 and not self.settings.skills.frozen:
-            self.machine.revised |= self.machine.survey.extend(self.layer.abstraction.quantiser)
+            quantiser = self.layer.abstraction.quantiser
+            self.machine.revised |= self.machine.survey.extend(quantiser, self.context)
 
     def discovered(self) -> dict[str, float]:
         """With no abstraction given: the columns chosen so far, and the width of their cells."""

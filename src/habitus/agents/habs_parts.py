@@ -1,5 +1,6 @@
 """Building the default agent's hierarchy and habit from its settings."""
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -10,15 +11,17 @@ from habitus.core.part import Array
 from habitus.core.random import Random
 from habitus.features.choice import FEW_COLUMNS, NOTHING, make_planner, make_replay
 from habitus.features.states import States
+from habitus.learning.boredom import Boredom
 from habitus.learning.habits import NetworkHabit, TableHabit
 from habitus.learning.settings import LearnerSettings
 from habitus.skills.abstraction import Abstraction
 from habitus.skills.arbiter import Arbiter
 from habitus.skills.behaviours import BEHAVIOURS
 from habitus.skills.clusters import Clusters
-from habitus.skills.discovery import SLOTS, UNUSED, Quantiser, Survey
+from habitus.skills.discovery import CONTEXT_SLOTS, SLOTS, UNUSED, Quantiser, Survey
 from habitus.skills.growing import GrowingLayer
 from habitus.skills.strategist import Strategist
+from habitus.skills.wanderer import Wanderer
 
 
 class HabsBuilder:
@@ -28,6 +31,7 @@ class HabsBuilder:
         self.skill_view = wiring.view("skill_features", settings.skill_features)
         self.discovers = not (settings.abstraction or "abstraction" in wiring.functions)
         self.ended = wiring.derive("ended", 1)
+        self.context = self.quantiser("context", np.full(CONTEXT_SLOTS * self.discovers, UNUSED), 1)
 
     def build(self) -> Arbiter:
         columns = self.wiring.columns
@@ -50,14 +54,10 @@ class HabsBuilder:
             sources = below.quantiser.cells if settings.distance else below.measure[:-1]
             coarser = self.quantiser("coarse", sources, settings.coarsening)
             abstractions.append(self.abstraction(coarser.cells, coarser.cells, coarser))
-        top = abstractions[-1]
-        places = top.quantiser.cells if len(top.quantiser.cells) else top.state
-        high_view = self.wiring.view("high_level", settings.high_level, places)
-        above: Any = self.strategist(high_view if settings.layers == 2 else places, places)
-        for abstraction in reversed(abstractions):
-            mask = self.wiring.mask if abstraction is abstractions[0] else np.ones_like(above.mask)
-            above = self.layer(above, mask, abstraction)
-        return above
+        above: Any = self.strategist(abstractions[-1])
+        for below, abstraction in reversed(list(pairwise(abstractions))):
+            above = self.layer(above, abstraction, self.strategist(below))
+        return self.layer(above, abstractions[0])
 
     def first_abstraction(self) -> Abstraction:
         settings, wiring = self.settings, self.wiring
@@ -81,7 +81,7 @@ class HabsBuilder:
 
     def quantiser(self, name: str, sources: Array, width: float) -> Quantiser:
         readable, derive = len(self.wiring.columns), self.wiring.derive
-        cells, offsets = derive(name, len(sources)), derive(f"within {name}", len(sources), bound=1)
+        cells, offsets = derive(name, len(sources)), derive(f"within {name}", len(sources), (-1, 1))
         return Quantiser(sources, width, cells, offsets, readable)
 
     def abstraction(
@@ -100,28 +100,32 @@ class HabsBuilder:
         abstraction.quantiser, abstraction.distance = quantiser, distance
         return abstraction
 
-    def strategist(self, view: Array, places: Array) -> Strategist:
+    def strategist(self, abstraction: Abstraction) -> Strategist:
+        """One that chooses among the skills that end with `abstraction`."""
         high, skills = self.settings.high, np.ones(self.settings.skills.most + 1, np.bool_)
+        cells = abstraction.quantiser.cells
+        places = cells if len(cells) else abstraction.state
+        by_default = np.append(places, self.context.cells)
+        view = self.wiring.view("high_level", self.settings.high_level, by_default)
         choice = LearnerSettings(
             gamma=high.gamma, epsilon=0, temperature=high.temperature, relative_temperature=True
         )
         task = make_planner(view, skills, choice, self.random, high.sweeps, high.forgetting)
-        # Exploration must notice at once that a skill has got better or worse.
-        novelty = make_planner(
-            view, skills, choice, self.random, high.sweeps, max(high.forgetting, 0.3)
-        )
-        return Strategist(task, novelty, States(places), high.wander, self.random)
+        return Strategist(task, States(places), self.context)
 
-    def layer(self, above: Any, mask: Array, abstraction: Abstraction) -> GrowingLayer:
-        settings = self.settings.skills
+    def layer(self, above: Any, abstraction: Abstraction, free: Any = None) -> GrowingLayer:
+        settings, mask = self.settings.skills, free.mask if free else self.wiring.mask
         view = np.concatenate([self.skill_view, abstraction.moved, abstraction.quantiser.offsets])
         skills = make_replay(
             self.wiring.columns, view, mask, settings, self.random, settings.most + 1
         )
-        clusters = Clusters(
-            np.zeros((settings.most, abstraction.code.size)), 0, settings.cluster_rate
+        boredom, centres = (
+            Boredom(view, settings.boredom),
+            np.zeros((settings.most, abstraction.code.size)),
         )
-        return GrowingLayer(above, skills, abstraction, clusters, settings)
+        clusters = Clusters(centres, 0, settings.cluster_rate)
+        free = free or Wanderer(boredom, mask, self.random)
+        return GrowingLayer(above, skills, boredom, free, abstraction, clusters, settings)
 
     def habit(self) -> TableHabit | NetworkHabit:
         settings, wiring, view = self.settings.habit, self.wiring, self.features
@@ -132,7 +136,10 @@ class HabsBuilder:
             return TableHabit(
                 make_planner(view, wiring.mask, choice, self.random, settings.sweeps, 0.0)
             )
-        learner = make_replay(wiring.columns, view, wiring.mask, settings, self.random)
-        learner.gamma = settings.gamma or (0.9 if discrete else 0.99)
-        adapt_gamma = discrete and settings.gamma is None
-        return NetworkHabit(learner, settings.curiosity * discrete, settings.boredom, adapt_gamma)
+        adapt_gamma, settings = discrete and settings.gamma is None, settings.completed(discrete)
+        codes = 0, len(wiring.mask)
+        recalled = wiring.derive("recalled", settings.recall * discrete, codes, "category")
+        inputs = np.append(view, recalled)
+        learner = make_replay(wiring.columns, inputs, wiring.mask, settings, self.random)
+        learner.gamma, boredom = settings.gamma or 0.0, Boredom(view, settings.boredom)
+        return NetworkHabit(learner, boredom, recalled, settings.curiosity * discrete, adapt_gamma)

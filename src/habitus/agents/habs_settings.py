@@ -23,9 +23,6 @@ class HighSettings(Settings):
     forgetting: float = Field(
         default=0.05, ge=0, le=1, description="Least weight of a skill's newest outcome"
     )
-    wander: float = Field(
-        default=0.3, ge=0, le=1, description="Chance that a curious choice is the random skill"
-    )
 
 
 class HabitSettings(ReplaySettings):
@@ -38,19 +35,49 @@ class HabitSettings(ReplaySettings):
         lt=1,
         description="By default 0.99, or for a network on whole numbers 0.9 and adapting",
     )
+    step_size: float | None = Field(  # type: ignore[assignment]
+        default=None, gt=0, le=1, description="Adam's step size: 0.002, or 0.001 on whole numbers"
+    )
+    replay: float | None = Field(  # type: ignore[assignment]
+        default=None,
+        ge=0,
+        le=1024,
+        description="Steps replayed for a real one: 32, or 20 on whole numbers",
+    )
+    recency: float | None = Field(  # type: ignore[assignment]
+        default=None, ge=1, le=10, description="As for skills: 2, or 1 on whole numbers"
+    )
     sweeps: int = Field(
         default=10, ge=1, le=10**6, description="For a table: states backed up after each step"
     )
     curiosity: float = Field(
-        default=0.02,
+        default=0.2,
         ge=0,
-        description="Pay for a new discrete observation, as a share of the largest reward",
+        description="What endless new discrete observations are worth, in largest rewards",
+    )
+    recall: int = Field(
+        default=3,
+        ge=0,
+        le=16,
+        description="For a network on whole numbers: inputs that tell of its last steps",
     )
     boredom: float = Field(
         default=0.05,
         ge=0,
         description="For a network: cost of repeating itself, as a share of the values' spread",
     )
+
+    def completed(self, discrete: bool) -> "HabitSettings":
+        """These settings with each one left open chosen to suit the observation.
+
+        Many whole numbers are usually a partial view, whose noisy returns need more averaging.
+        """
+        suited = _FOR_WHOLE_NUMBERS if discrete else _FOR_REAL_NUMBERS
+        return self.model_copy(update={k: v for k, v in suited.items() if getattr(self, k) is None})
+
+
+_FOR_WHOLE_NUMBERS = {"gamma": 0.9, "step_size": 1e-3, "replay": 20.0, "recency": 1.0}
+_FOR_REAL_NUMBERS = {"gamma": 0.99, "step_size": 2e-3, "replay": 32.0, "recency": 2.0}
 
 
 class HabsSettings(HierarchySettings):
@@ -82,7 +109,14 @@ class HabsSettings(HierarchySettings):
     )
     high: HighSettings = HighSettings()
     skills: GrowingSkillSettings = GrowingSkillSettings(
-        step_size=1e-3, epsilon=0.15, temperature=0.1, replay=8, memory=20_000, noted_share=0.5
+        lam=0.5,
+        k=0.5,
+        fades_after=40_000,
+        epsilon=0,
+        temperature=0.1,
+        replay=8,
+        memory=20_000,
+        noted_share=0.5,
     )
     habit: HabitSettings = HabitSettings()
 

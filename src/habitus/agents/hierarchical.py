@@ -64,4 +64,4 @@ class Hierarchical(Agent):
             return
         self._reviewed, first = True, self.diagnose()[0]
         if first.advice and (self.settings.abstraction or "abstraction" in self.functions):
-            warnings.warn(f"{first.question} {first.answer}. {first.advice}", stacklevel=4)
+            warnings.warn(f"{first.question} {first.answer}. {first.advice}", stacklevel=1)

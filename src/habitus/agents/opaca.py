@@ -7,12 +7,13 @@ import numpy as np
 from pydantic import Field
 
 from habitus.agents.agent import Agent, AgentSettings, View
-from habitus.agents.drivers import BETWEEN_EPISODES, Transition, checked_reward
+from habitus.agents.drivers import Transition, checked_reward
 from habitus.agents.wiring import Wiring
 from habitus.core.errors import InputError
 from habitus.core.part import Array
 from habitus.core.random import Random
 from habitus.features.states import UNSEEN
+from habitus.learning.chooser import NO_ACTION
 from habitus.options.basis import Basis, squared_length
 from habitus.options.policy import FlatPolicy
 from habitus.options.predictive import PredictiveState
@@ -90,7 +91,7 @@ class Opaca(Agent):
         reading[:] = after
         going_on = life.advance(reward, bool(step.terminated), bool(step.truncated)) >= 0
         self._watched = self._place() if going_on else (self.steps, b"")
-        life.action = BETWEEN_EPISODES  # The agent's own episode cannot go on from here.
+        life.action = NO_ACTION  # The agent's own episode cannot go on from here.
 
     def estimates(self, observation: Any, state: Any = None) -> Estimates:
         """What the critic, the advantages and the actor say. `state` is as in `predict`."""
@@ -130,7 +131,7 @@ class Opaca(Agent):
         self.make_room(1)
         self.reader.read(observation, None, True)
         self.life.begin()
-        self.life.action, self._watched = BETWEEN_EPISODES, None
+        self.life.action, self._watched = NO_ACTION, None
 
     def make_room(self, steps: int) -> None:
         for reserve in self._growers:

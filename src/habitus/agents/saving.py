@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from habitus.agents.drivers import BETWEEN_EPISODES
 from habitus.agents.environments import Env, make_env, twin_maker
 from habitus.agents.wiring import Wiring
 from habitus.core.errors import InputError
 from habitus.core.files import Saved
 from habitus.core.snapshot import inconsistent, restore, snapshot
 from habitus.features.senses import Function
+from habitus.learning.chooser import NO_ACTION
 from habitus.worlds import WORLDS
 from habitus.worlds.world import World
 
@@ -64,7 +64,7 @@ def revive(
         restore(made.core, place)
         made.seeded = agent.env_is_seeded = True
     else:
-        agent.life.action = BETWEEN_EPISODES  # Other environments cannot resume mid-episode.
+        agent.life.action = NO_ACTION  # Other environments cannot resume mid-episode.
 
 
 def _require_functions(needed: set[str], given: Mapping[str, Any]) -> None:

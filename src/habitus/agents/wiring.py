@@ -9,7 +9,7 @@ import numpy as np
 from habitus.agents.environments import Env, actions_of, checked_actions
 from habitus.core.errors import InputError
 from habitus.core.part import Array
-from habitus.features.columns import Columns, Field, fields_of
+from habitus.features.columns import Columns, Field, Kind, fields_of
 from habitus.features.senses import Function, Reader, Senses, function_field
 
 
@@ -67,25 +67,21 @@ class Wiring:
         """The columns of the function called `name`, else of `fields`, else `default` or all."""
         if name in self.functions:
             return self.functions[name]
-        view = (
-            self.columns.view(fields)
-            if fields
-            else self.observation
-            if default is None
-            else default
-        )
-        self.width = max(
-            self.width, 1 + int(view.max(initial=-1, where=view < len(self.observation)))
-        )
+        default = self.observation if default is None else default
+        view = self.columns.view(fields) if fields else default
+        last_observed = view.max(initial=-1, where=view < len(self.observation))
+        self.width = max(self.width, 1 + int(last_observed))
         return view
 
-    def derive(self, name: str, size: int, bound: float = np.inf) -> Array:
-        """Add real columns that the agent fills in itself."""
-        return (
-            self.columns.add(Field.of((name,), (size,), "real", -bound, bound))
-            if size
-            else np.arange(0)
-        )
+    def derive(
+        self,
+        name: str,
+        size: int,
+        bounds: tuple[float, float] = (-np.inf, np.inf),
+        kind: Kind = "real",
+    ) -> Array:
+        """Add columns that the agent fills in itself."""
+        return self.columns.add(Field.of((name,), (size,), kind, *bounds)) if size else np.arange(0)
 
     def connect(self, functions: Mapping[str, Function]) -> Reader:
         senses = Senses(self.columns, len(self.observation), self.given, self.mask)

@@ -31,14 +31,10 @@ def train(
     from habitus.experiments.folder import open_folder
     from habitus.experiments.plan import describe, plan_trials
     from habitus.experiments.training import train_in
-    from habitus.experiments.trial import rehearse
 
-    given, arguments = (
-        o.read_settings(config, settings, abstraction),
-        o.env_arguments(map_file, env_settings),
-    )
+    given = o.read_settings(config, settings, abstraction)
+    arguments = o.env_arguments(map_file, env_settings)
     trials = plan_trials(env, [agent], [seed], steps, given, arguments, episodes)
-    rehearse(trials)
     folder = open_folder(out, describe(trials), resume, may_differ=("steps",))
     try:
         run = train_in(folder, trials[0], checkpoint_every, stop_at, tensorboard)

@@ -26,18 +26,14 @@ def tune(
     o.get_ready()
     from habitus.experiments.folder import open_folder
     from habitus.experiments.plan import describe, plan_trials
-    from habitus.experiments.trial import rehearse
     from habitus.experiments.tune import TUNING_SEEDS, tune
     from habitus.experiments.workers import Workers
 
-    given, arguments = (
-        o.read_settings(config, settings, abstraction),
-        o.env_arguments(map_file, env_settings),
-    )
+    given = o.read_settings(config, settings, abstraction)
+    arguments = o.env_arguments(map_file, env_settings)
     runs = plan_trials(
         env, [agent], range(TUNING_SEEDS, TUNING_SEEDS + seeds), steps, given, arguments, episodes
     )
-    rehearse(runs)
     with Workers(jobs, cluster) as workers:
         best, score = tune(open_folder(out, describe(runs), resume), runs, trials, workers)
     print(f"{best.read_text()}\nThe mean of its learning curves is {score:.4g}.\n{best}")

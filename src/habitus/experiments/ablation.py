@@ -1,13 +1,18 @@
-"""Does the hierarchy earn its place? The same habit, bonuses and replay, with skills off."""
+"""Does each part earn its place? The default agent, with one of them switched off."""
+
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
+from habitus.agents.habs import Habs
 from habitus.experiments.findings import Bench, Claim, Findings
 from habitus.experiments.minigrid_abstraction import progress
 from habitus.experiments.statistics import iqm, probability_of_improvement
-from habitus.experiments.summary import curves_plot
-from habitus.experiments.trial import Trial, even_marks
+from habitus.experiments.summary import curves_plot, steps_to
+from habitus.experiments.trial import Trial, even_marks, log_marks
 from habitus.reports.page import Section
+from habitus.reports.style import short
 
 _VARIANTS: dict[str, dict[str, object]] = {
     "habs": {},
@@ -16,8 +21,42 @@ _VARIANTS: dict[str, dict[str, object]] = {
 }
 
 
+def _wander_blindly(agent: Habs) -> None:
+    agent.layer.free.appeal[:] = 1
+
+
+def _guess_no_way_back(agent: Habs) -> None:
+    agent.layer.undoing = 0.0
+
+
+_MECHANISMS: dict[str, dict[str, Any]] = {
+    "skills": {"settings": {"skills.most": 0}},
+    "the skills' replay": {"settings": {"skills.replay": 0}},
+    "the skills' boredom": {"settings": {"skills.boredom": 0}},
+    "the wanderer's memory": {"prepare": _wander_blindly},
+    "guessed ways back": {"prepare": _guess_no_way_back},
+}
+
+
+def _in_the_maze(bench: Bench) -> list[Claim]:
+    whole = Trial("maze", "habs", 0, log_marks(3000, 300_000, 60), episodes=10, stop_at=0.9)
+    groups = bench.run(
+        whole, *(replace(whole, label=name, **change) for name, change in _MECHANISMS.items())
+    )
+    steps = {name: steps_to(runs, 0.9) for name, runs in groups.items()}
+    return [
+        Claim(
+            f"In the Maze, habs is slower without {name}",
+            "more steps to 0.9",
+            f"{short(steps[name])} against {short(steps['habs'])}",
+            steps[name] > steps["habs"],
+        )
+        for name in _MECHANISMS
+    ]
+
+
 def run(bench: Bench) -> Findings:
-    claims, sections = [], []
+    claims, sections = _in_the_maze(bench), []
     for name, steps in (("Unlock", 24_000), ("DoorKey-8x8", 64_000)):
         env, marks = f"minigrid:MiniGrid-{name}-v0", even_marks(steps, 4)[1:]
         groups = bench.run(

@@ -10,7 +10,7 @@ EXPERIMENTS = {
     "future-work": "No abstraction, three layers, and transferred skills",
     "zoo": "Default settings on MountainCar, Acrobot and Taxi",
     "minigrid": "Default settings on six MiniGrid tasks (needs the minigrid package)",
-    "ablation": "The default agent with and without its skills, on MiniGrid",
+    "ablation": "The default agent with each of its parts switched off",
     "collision": "Off-policy prediction rules on the Collision task, beside published errors",
     "baird": "On Baird's counterexample TD diverges and the horde's default rule converges",
     "four-rooms": "Hallway options' models are learned off-policy, and plan in two sweeps",

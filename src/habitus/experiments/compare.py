@@ -9,7 +9,7 @@ from habitus.core.files import FilePath, write_saved
 from habitus.experiments import folder as folders
 from habitus.experiments.plan import describe, plan_trials
 from habitus.experiments.summary import by_agent, write_report
-from habitus.experiments.trial import Run, rehearse, run_trial
+from habitus.experiments.trial import Run, run_trial
 from habitus.experiments.workers import Failure, Workers
 
 
@@ -36,10 +36,9 @@ def compare(
     """Train in parallel and write a run folder. With `resume`, finished runs are skipped."""
     seeds = seeds if isinstance(seeds, Sequence) else range(whole_number("seeds", seeds, 1))
     trials = plan_trials(env, agents, seeds, steps, settings or {}, env_arguments or {}, episodes)
-    rehearse(trials)
-    failures = []
+    plan, failures = describe(trials), []
     with workers or Workers() as pool:
-        folder = folders.open_folder(out, describe(trials), resume, may_differ=("seeds",))
+        folder = folders.open_folder(out, plan, resume, may_differ=("seeds",))
         curves = folders.read_curves(folder)
         waiting = [trial for trial in trials if (trial.name, trial.seed) not in curves]
         for trial, result in pool.map(run_trial, waiting, f"comparing on {env}"):

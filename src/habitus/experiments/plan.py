@@ -8,7 +8,7 @@ from habitus.agents.environments import make_env
 from habitus.agents.registry import AGENTS, agent_class
 from habitus.core.errors import InputError, unknown, whole_number
 from habitus.core.settings import merged
-from habitus.experiments.trial import Trial, even_marks
+from habitus.experiments.trial import Trial, even_marks, rehearse
 from habitus.worlds.text_map import map_text
 
 DEFAULT_STEPS = 200_000
@@ -55,15 +55,14 @@ def plan_trials(
 
 
 def describe(trials: Sequence[Trial]) -> dict[str, Any]:
-    """Everything that decides the trials' results, as JSON values."""
+    """Everything that decides the trials' results, as JSON values, once they are rehearsed."""
     agents = {}
-    for trial in {trial.name: trial for trial in trials}.values():
-        agent = trial.make_agent()
+    for label, agent in rehearse(trials).items():
         functions = {
             name: f"{function.__module__}:{getattr(function, '__qualname__', '?')}"
             for name, function in agent.functions.items()
         }
-        agents[trial.name] = {
+        agents[label] = {
             "settings": agent.settings.model_dump(mode="json"),
             "functions": functions,
         }

@@ -1,6 +1,6 @@
 """One agent trained with one seed: the unit that runs here, on another core or on a cluster."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -42,6 +42,8 @@ class Trial:
     """A score that ends the run."""
     final_episodes: int | None = None
     """For a last evaluation that is to be more exact than the others."""
+    prepare: Callable[[Any], None] | None = None
+    """Changes a new agent in a way that no setting does."""
 
     @property
     def name(self) -> str:
@@ -57,6 +59,8 @@ class Trial:
         kind = agent_class(self.agent)
         if saved is None:
             agent = kind(self.make_env(), seed=self.seed, **self.settings)
+            if self.prepare:
+                self.prepare(agent)
         else:
             functions = {name: value for name, value in self.settings.items() if callable(value)}
             agent = kind.from_saved(saved, self.make_env(), **functions)
@@ -116,7 +120,9 @@ def run_trial(trial: Trial, keep: bool = True, saved: Saved | None = None) -> Ru
     return Run(trial, evaluations.curve, to_saved(agent) if keep else None)
 
 
-def rehearse(trials: Sequence[Trial]) -> None:
+def rehearse(trials: Sequence[Trial]) -> dict[str, Agent]:
     """Meet bad settings, and compile, once and here rather than in every worker."""
-    for trial in {trial.name: trial for trial in trials}.values():
-        Evaluate(1, episodes=1, max_steps=2)(trial.make_agent().learn(2))
+    agents = {name: trial.make_agent() for name, trial in {t.name: t for t in trials}.items()}
+    for agent in agents.values():
+        Evaluate(1, episodes=1, max_steps=2)(agent.learn(2))
+    return agents

@@ -106,9 +106,8 @@ def _race(study: Any, stages: list[_Stage], workers: Workers, title: str) -> Non
         jobs = [
             (replace(stage.trial, marks=marks[: max(last, 2)]), stage.saved) for stage in stages
         ]
-        results = {id(job): result for job, result in workers.map(_continue, jobs, title)}
-        for stage, job in zip(stages, jobs, strict=True):
-            if not isinstance(run := results[id(job)], Failure):
+        for stage, run in zip(stages, workers.in_order(_continue, jobs, title), strict=True):
+            if not isinstance(run, Failure):
                 stage.saved = run.saved
                 scores.get(stage.candidate, []).extend(point.score for point in run.curve)
             elif not run.cause.startswith("DivergenceError") or not stage.candidate.params:

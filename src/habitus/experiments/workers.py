@@ -61,13 +61,18 @@ class Workers:
                     continue  # A worker was killed. Jobs are seeded, so running again is the same.
         yield from ((job, Failure("its worker process kept dying")) for job in waiting.values())
 
-    def gather(self, work: Callable[[Job], Any], jobs: Sequence[Job], title: str) -> list[Any]:
-        """Every result, in the jobs' order. Any failure is an error."""
+    def in_order(self, work: Callable[[Job], Any], jobs: Sequence[Job], title: str) -> list[Any]:
+        """Each job's result or `Failure`."""
         results = {id(job): result for job, result in self.map(work, jobs, title)}
-        for job in jobs:
-            if isinstance(failure := results[id(job)], Failure):
-                raise HabitusError(f"{job} failed: {failure.cause}")
         return [results[id(job)] for job in jobs]
+
+    def gather(self, work: Callable[[Job], Any], jobs: Sequence[Job], title: str) -> list[Any]:
+        """As `in_order`, but any failure is an error."""
+        results = self.in_order(work, jobs, title)
+        for job, result in zip(jobs, results, strict=True):
+            if isinstance(result, Failure):
+                raise HabitusError(f"{job} failed: {result.cause}")
+        return results
 
     def _start(self, work: Callable[[Any], Any], waiting: dict[int, Any]) -> Any:
         calls = [joblib.delayed(_guarded)(work, index, job) for index, job in waiting.items()]

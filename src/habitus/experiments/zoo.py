@@ -1,6 +1,6 @@
 """Other people's tasks, with one set of defaults, against rl-baselines3-zoo's results."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from habitus.experiments.findings import Bench, Claim, Findings
@@ -21,20 +21,22 @@ class Task(NamedTuple):
 
 _TASKS = [
     Task("MountainCar-v0", 60_000, -102, "the zoo's DQN: −100.8 at 120k"),
-    Task("Acrobot-v1", 50_000, -80, "the zoo's DQN: −76.6 at 100k"),
+    Task("Acrobot-v1", 50_000, -80, "the zoo's DQN: −76.6 at 100k", episodes=200),
     Task("Taxi-v4", 50_000, 7.83, "the optimum is 7.93", episodes=3000),
 ]
 
 
-def measure(bench: Bench, tasks: Sequence[Task], **settings: Any) -> Findings:
-    """Scores at the end of each task's steps. `settings` are for habs; flat has its defaults."""
+def measure(
+    bench: Bench, tasks: Sequence[Task], settings: Mapping[str, Mapping[str, Any]]
+) -> Findings:
+    """Scores at the end of each task's steps. `settings` are those of habs, then of flat."""
     claims, sections = [], []
     for task in tasks:
         marks = even_marks(task.steps, 4)[1:]
         groups = bench.run(
             *(
                 Trial(task.env, agent, 0, marks, own, episodes=10, final_episodes=task.episodes)
-                for agent, own in (("habs", settings), ("flat", {}))
+                for agent, own in settings.items()
             )
         )
         ours, theirs = (finals(runs) for runs in groups.values())
@@ -52,4 +54,4 @@ def measure(bench: Bench, tasks: Sequence[Task], **settings: Any) -> Findings:
 
 
 def run(bench: Bench) -> Findings:
-    return measure(bench, _TASKS)
+    return measure(bench, _TASKS, {"habs": {}, "flat": {}})

@@ -93,9 +93,7 @@ def make_planner(
     forgetting: float,
 ) -> Planner:
     table = Table(Rows(view, 2), len(mask), settings.initial_value)
-    return Planner(
-        table, mask, settings.completed("table"), random, Sweeper(table, sweeps, forgetting)
-    )
+    return Planner(Sweeper(table, sweeps, forgetting), mask, settings.completed("table"), random)
 
 
 def make_replay(

@@ -1,6 +1,5 @@
 """The features of linear and network approximators: some binary, some real."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -11,7 +10,7 @@ from habitus.core.snapshot import require_within
 from habitus.features.columns import Columns
 from habitus.features.scaling import Scaler
 from habitus.features.tiles import Grid, Tiles
-from habitus.learning.vectors import aligned_rows, dot, padded
+from habitus.learning.vectors import aligned_rows, padded
 
 
 class Coding(Part):
@@ -28,7 +27,6 @@ class Coding(Part):
         self.active = np.zeros((0, len(grids)), np.int32)
         # Tiles need no bias, and one would spread every update over all states.
         self.dense = np.zeros((0, padded(len(reals) + 1) if len(reals) else 0), np.float32)
-        self.key = np.sqrt(np.arange(self.dense.shape[1], dtype=np.float32) + 2)
         self.restored()
 
     def rows_used(self, name: str) -> int:
@@ -50,11 +48,3 @@ class Coding(Part):
         if self.reals.size:
             self.reals.apply(reading, self.dense[slot], learning)
             self.dense[slot, self.reals.size] = 1
-
-    @kernel
-    def signature(self, slot: int) -> float:
-        """A number that tells this slot's state from others."""
-        total = 1.0 + dot(self.dense[slot], self.key)
-        for feature in self.active[slot]:
-            total += math.sqrt(feature)
-        return total

@@ -14,7 +14,7 @@ from habitus.features.states import UNSEEN, States
 
 Function = Callable[[Any], Any]
 
-FINE, NO_ACTION = -1, -2
+FINE, EMPTY_MASK = -1, -2
 _LARGEST = 1e30  # Beyond this, squares and float32 features overflow.
 _MARKERS = (-999.0, -9999.0, -99999.0)
 
@@ -48,7 +48,7 @@ class Senses(Part):
 
     @kernel
     def fault(self, learning: bool, ended: bool) -> int:
-        """The first column that cannot be used, `NO_ACTION` for an empty mask, or `FINE`."""
+        """The first column that cannot be used, `EMPTY_MASK` for an empty mask, or `FINE`."""
         reading = self.reading
         for column in range(len(self.low)):
             value = reading[column]
@@ -72,7 +72,7 @@ class Senses(Part):
                 mask[action] = row == UNSEEN or self.known_masks[row, action]
             allowed += mask[action]
         if not allowed and self.masked and not ended:
-            return NO_ACTION
+            return EMPTY_MASK
         if not allowed:
             mask[:] = True
         elif self.masked and learning and self.discrete:
@@ -141,7 +141,7 @@ class Reader:
             raise InputError(self._explain(fault))
 
     def _explain(self, column: int) -> str:
-        if column == NO_ACTION:
+        if column == EMPTY_MASK:
             return "The action mask allows no action. Allow one, or end the episode."
         value, low, high = (
             x[column] for x in (self.senses.reading, self.columns.low, self.columns.high)

@@ -1,19 +1,21 @@
 """The state machine that learns one policy from the task's reward.
 
-Every agent has this shape: `start` and `step` learn and return the next action (−1 once the
-episode has ended), and `act` behaves without learning.
+Every agent has this shape: `start` and `step` learn and return the next action (`NO_ACTION`
+once the episode has ended), and `act` behaves without learning.
 """
+
+from typing import Any
 
 from habitus.core.jit import kernel
 from habitus.core.part import Array, Part
 from habitus.core.random import Random
-from habitus.learning.learner import Learner
+from habitus.learning.chooser import NO_ACTION
 
 
 class Control(Part):
-    """Runs any `Learner`."""
+    """Runs any `Chooser`."""
 
-    def __init__(self, learner: Learner) -> None:
+    def __init__(self, learner: Any) -> None:
         self.learner, self.memory_size = learner, 0
 
     @kernel
@@ -25,9 +27,9 @@ class Control(Part):
     def step(self, reading: Array, reward: float, terminated: bool, truncated: bool) -> int:
         if terminated:
             self.learner.finish(reward)
-            return -1
+            return NO_ACTION
         self.learner.learn(reward, self.learner.gamma, reading)
-        return -1 if truncated else self.learner.choose()
+        return NO_ACTION if truncated else self.learner.choose()
 
     @kernel
     def probability(self) -> float:

@@ -8,7 +8,9 @@ import numpy as np
 from habitus.core.jit import kernel
 from habitus.core.part import Array, Part
 from habitus.core.snapshot import require_within
-from habitus.learning.vectors import add_scaled, aligned_rows, combine, dot
+from habitus.learning.rows import combine, list_nonzero, project, scatter
+from habitus.learning.spreader import Spreader
+from habitus.learning.vectors import LANES, add_scaled, aligned_rows
 
 _MOMENTUM, _MEMORY, _STEADY = 0.9, 0.999, 1e-6
 _AVERAGING = 0.003
@@ -25,13 +27,23 @@ class Deep(Part):
     `read` answers from a running average of the weights, which is steadier than the latest.
     """
 
-    saved = ("weights", "averages", "velocities", "squares", "updates", "shift", "scale")
+    saved = (
+        "weights",
+        "averages",
+        "velocities",
+        "squares",
+        "updates",
+        "shift",
+        "scale",
+        "activity",
+    )
 
     def __init__(
         self, features: Any, policies: int, actions: int, hidden: int, rng: np.random.Generator
     ) -> None:
         self.features, self.policies, self.actions = features, policies, actions
         inputs = features.active.shape[1] + features.reals.size + 1
+        self.spreader = Spreader(features.reals.size)
         self.first_real = features.tiles.size
         self.first_unit = self.first_real + features.reals.size + 1
         self.first_output = self.first_unit + hidden + 1
@@ -39,19 +51,26 @@ class Deep(Part):
         self.weights, self.gradients, self.velocities, self.squares = (
             aligned_rows(rows, hidden) for _ in range(4)
         )
-        for first, end, fan_in in (
-            (0, self.first_unit, min(inputs, 32)),
-            (self.first_unit, self.first_output - 1, hidden / 2),
+        self.deviations = np.array([min(inputs, 32), hidden / 2]) ** -0.5
+        for layer, span in enumerate(
+            np.split(self.weights, [self.first_unit, self.first_output - 1])[:2]
         ):
-            self.weights[first:end] = rng.normal(0, fan_in**-0.5, (end - first, hidden))
+            span[:] = rng.normal(0, self.deviations[layer], span.shape)
+        self.activity = aligned_rows(2, hidden)
         self.averages = aligned_rows(rows, hidden)
         self.averages[:] = self.weights
         self.updates, self.shift, self.scale = 0, 0.0, 1.0
 
         # For each layer: the rows that took part in the last pass, how much, and how many did.
-        self.rows = np.zeros((2, max(inputs, hidden + 1) + 1), np.int64)
-        self.levels, self.counts = np.zeros(self.rows.shape, np.float32), np.zeros(2, np.int64)
+        longest = max(inputs, hidden, policies * (actions + 1), 2 * policies) + 2 * LANES
+        self.rows, self.counts = np.zeros((3, longest), np.int32), np.zeros(2, np.int64)
+        self.levels, self.products = (
+            np.zeros((3, longest), np.float32),
+            np.zeros(longest, np.float32),
+        )
+        self.output_rows = np.arange(self.first_output, rows + 3, dtype=np.int32) % rows
         self.units, self.errors = aligned_rows(2, hidden), aligned_rows(2, hidden)
+        self.spread = np.zeros(features.dense.shape[1], np.float32)
         self.touched = np.zeros(rows, np.bool_)
 
     def restored(self) -> None:
@@ -70,71 +89,68 @@ class Deep(Part):
     @kernel
     def forward(self, slot: int, weights: Array) -> None:
         features, rows, levels = self.features, self.rows[0], self.levels[0]
-        active, dense, count = features.active[slot], features.dense[slot], np.uint64(0)
-        # Each entry is written, then kept or not by the count: a branch would mispredict.
-        for grid in range(len(active)):
-            rows[count], levels[count] = active[grid], 1.0
-            count += np.uint64(active[grid] != features.tiles.zeros[grid])
-        for i in range(features.reals.size):
-            rows[count], levels[count] = self.first_real + i, dense[i]
-            count += np.uint64(dense[i] != 0)
-        self._fire(0, count, self.first_unit - 1, weights)
-
-        units, rows, levels, count = self.units[0], self.rows[1], self.levels[1], np.uint64(0)
-        for i in range(len(units)):
-            rows[count], levels[count] = self.first_unit + i, units[i]
-            count += np.uint64(units[i] > 0)
-        self._fire(1, count, self.first_output - 1, weights)
-        _rectify(self.units[1])
-
-    @kernel
-    def _fire(self, layer: int, count: Any, bias: int, weights: Array) -> None:
-        self.rows[layer, count], self.levels[layer, count] = bias, 1.0
-        self.counts[layer] = count + np.uint64(1)
-        combine(
-            self.units[layer],
-            weights,
-            self.rows[layer],
-            self.levels[layer],
-            self.counts[layer],
+        count, reals = (
+            _list_active(features.active[slot], features.tiles.zeros, rows, levels),
+            features.dense[slot],
         )
+        if self.spreader.size:
+            self.spreader.apply(reals, self.spread)
+            self.spread[self.spreader.size], reals = 1, self.spread
+        count = list_nonzero(reals, self.first_real, rows, levels, count)
+        if not len(reals):  # Real features end with a bias of their own.
+            rows[count], levels[count] = self.first_real, 1
+            count += 1
+        self._fire(0, count, weights)
 
-    @kernel
+        rows, levels = self.rows[1], self.levels[1]
+        count = list_nonzero(self.units[0], self.first_unit, rows, levels, 0)
+        rows[count], levels[count] = self.first_output - 1, 1
+        self._fire(1, count + 1, weights)
+        self.units[1, 0] = 1  # The outputs' bias.
+
+    @kernel(forceinline=True)
+    def _fire(self, layer: int, count: int, weights: Array) -> None:
+        self.counts[layer] = count
+        combine(self.units[layer], weights, self.rows[layer], self.levels[layer], count)
+        _rectify(self.units[layer])
+
+    @kernel(forceinline=True)
     def outputs(self, policy: int, values: Array, weights: Array) -> None:
         """One policy's action values, after `forward`."""
-        first, top = self.first_output + policy * (self.actions + 1), self.units[1]
-        shared = dot(weights[first], top)
+        products, count = self.products, self.actions + 1
+        project(self.units[1], weights, self.output_rows[policy * count :], products, count)
+        shared, scale = self.shift + self.scale * products[0], self.scale
         for action in range(len(values)):
-            own = dot(weights[first + 1 + action], top)
-            values[action] = self.shift + self.scale * (shared + own)
+            values[action] = shared + scale * products[np.uint64(action + 1)]
 
     @kernel
     def accumulate(self, slot: int, action: int, targets: Array) -> None:
         """Add the gradient that brings `action`'s value, for each policy, towards its target."""
         self.forward(slot, self.weights)
         weights, top, lower, upper = self.weights, self.units[1], self.errors[0], self.errors[1]
-        lower[:] = 0
-        upper[:] = 0
-        for policy in range(len(targets)):
-            shared = self.first_output + policy * (self.actions + 1)
-            own = shared + 1 + action
-            output = dot(weights[shared], top) + dot(weights[own], top)
-            error = (targets[policy] - self.shift) / self.scale - output
-            for row in (shared, own):
-                add_scaled(upper, error, weights[row])
-                self._add(row, error, top)
-        _gate(upper, top)
-        for i in range(self.counts[1] - 1):
-            lower[self.rows[1, i] - self.first_unit] = dot(weights[self.rows[1, i]], upper)
         for layer in range(2):
-            rows, levels, errors = self.rows[layer], self.levels[layer], self.errors[layer]
-            for i in range(self.counts[layer]):
-                self._add(rows[i], levels[i], errors)
+            add_scaled(self.activity[layer], 1, self.units[layer])
+        rows, errors, count = self.rows[2], self.levels[2], 2 * len(targets)
+        for policy in range(len(targets)):
+            rows[2 * policy] = self.first_output + policy * (self.actions + 1)
+            rows[2 * policy + 1] = rows[2 * policy] + 1 + action
+        project(top, weights, rows, errors, count)
+        for policy in range(len(targets)):
+            output = errors[2 * policy] + errors[2 * policy + 1]
+            error = (targets[policy] - self.shift) / self.scale - output
+            errors[2 * policy] = errors[2 * policy + 1] = error
+        combine(upper, weights, rows, errors, count)
+        _gate(upper, top)
+        project(upper, weights, self.rows[1], self.products, self.counts[1] - 1)
+        _place(lower, self.rows[1, : self.counts[1] - 1], self.first_unit, self.products)
+        self._add(top, 2, count)
+        self._add(upper, 1, self.counts[1])
+        self._add(lower, 0, self.counts[0])
 
     @kernel(forceinline=True)
-    def _add(self, row: int, scale: float, errors: Array) -> None:
-        add_scaled(self.gradients[np.uint64(row)], scale, errors)
-        self.touched[np.uint64(row)] = True
+    def _add(self, vector: Array, layer: int, count: int) -> None:
+        scatter(vector, self.gradients, self.rows[layer], self.levels[layer], count)
+        _mark(self.touched, self.rows[layer, :count])
 
     @kernel
     def descend(self, step_size: float) -> None:
@@ -165,10 +181,34 @@ class Deep(Part):
 
 
 @kernel(long_loops=True)
+def _list_active(active: Array, zeros: Array, rows: Array, levels: Array) -> int:
+    # Each entry is written, then kept or not by the count: a branch would mispredict.
+    count = np.uint64(0)
+    for grid in range(len(active)):
+        rows[count] = active[grid]
+        count += np.uint64(active[grid] != zeros[grid])
+    for i in range(count):
+        levels[i] = 1
+    return np.int64(count)  # type: ignore[return-value]
+
+
+@kernel(long_loops=True)
+def _place(vector: Array, rows: Array, first: int, values: Array) -> None:
+    vector[:] = 0
+    for i in range(len(rows)):
+        vector[np.uint64(rows[i] - first)] = values[i]
+
+
+@kernel(long_loops=True)
+def _mark(touched: Array, rows: Array) -> None:
+    for i in range(len(rows)):
+        touched[np.uint32(rows[i])] = True
+
+
+@kernel(long_loops=True)
 def _rectify(units: Array) -> None:
     for i in range(len(units)):
         units[i] = max(units[i], np.float32(0))
-    units[0] = 1  # The outputs' bias.
 
 
 @kernel(long_loops=True)

@@ -8,11 +8,12 @@ import numpy as np
 from habitus.core.jit import kernel
 from habitus.core.part import Array, Part
 from habitus.core.random import Random
+from habitus.learning.boredom import TRAIL_SIZE, Boredom, extend
 from habitus.learning.exploration import greedy, sample
 from habitus.learning.planner import Planner
 from habitus.learning.replay import Replay
 
-_RECENT, _STAMPS = 32, 65_521
+_STAMPS = 65_521
 
 
 class TableHabit(Part):
@@ -63,26 +64,36 @@ class NetworkHabit(Part):
     the value of an action that was just taken in the very same observation, by a bounded amount.
     """
 
-    saved = ("recent", "stamps", "episode", "since", "quickest", "prize")
+    saved = ("stamps", "episode", "since", "quickest", "prize")
 
     def __init__(
-        self, learner: Replay, curiosity: float, boredom: float, adapt_gamma: bool
+        self,
+        learner: Replay,
+        boredom: Boredom,
+        recalled: Array,
+        curiosity: float,
+        adapt_gamma: bool,
     ) -> None:
-        self.learner, self.memory_size, self.exact = learner, 2 * _RECENT, False
-        self.curiosity, self.boredom, self.adapt_gamma = curiosity, boredom, adapt_gamma
-        self.recent, self.stamps = np.zeros(self.memory_size), np.zeros(_STAMPS, np.int32)
+        self.learner, self.memory_size, self.exact = learner, TRAIL_SIZE, False
+        self.boredom, self.recalled = boredom, recalled
+        self.curiosity, self.adapt_gamma = curiosity, adapt_gamma
+        self.stamps = np.zeros(_STAMPS, np.int32)
         self.episode, self.since, self.quickest, self.prize = 0, 0, 2**31, 0.0
         learner.informed = curiosity > 0
 
     @kernel
     def start(self, reading: Array) -> None:
         self.episode, self.since = (self.episode + 1) % 2**31, 0
-        self.recent[:] = 0
+        self.boredom.trail[:] = 0
+        self.boredom.state = self._recall(reading, self.boredom.trail)
         self.learner.begin(reading, 0)
 
     @kernel
     def learn(self, reading: Array, reward: float, terminated: bool) -> None:
-        learner, last, notes = self.learner, self.learner.slot, self.learner.notes[0]
+        learner, boredom = self.learner, self.boredom
+        last, notes = learner.slot, learner.notes[0]
+        extend(boredom.trail, boredom.state, learner.action)
+        boredom.state = self._recall(reading, boredom.trail)
         if terminated:
             learner.finish(reward)
         else:
@@ -91,14 +102,28 @@ class NetworkHabit(Part):
         if learner.notes[0] > notes:
             self._take_measure(reward)
         if self.curiosity and not terminated:
-            stamp = int(learner.values.features.signature(learner.slot) * 1e6) % _STAMPS
-            learner.bonuses[last], self.stamps[stamp] = (
-                self.stamps[stamp] != self.episode,
-                self.episode,
-            )
-            learner.bonus_weight = (
-                self.curiosity * (self.prize if self.prize else 1.0) * learner.fade()
-            )
+            stamp = int(boredom.state * 1e6) % _STAMPS
+            learner.bonuses[last] = self.stamps[stamp] != self.episode
+            self.stamps[stamp] = self.episode
+            learner.bonus_weight = self.curiosity * (1 - learner.gamma) * (self.prize or 1.0)
+
+    @kernel
+    def _recall(self, reading: Array, trail: Array) -> float:
+        """Show the network whether this observation is on the trail, and the last actions."""
+        state, recalled, actions = (
+            self.boredom.signature(reading),
+            self.recalled,
+            len(self.learner.q),
+        )
+        if len(recalled):
+            seen = False
+            for i in range(0, len(trail), 2):
+                seen |= trail[i] == state
+            reading[recalled[0]] = seen
+        for i in range(len(recalled) - 1):
+            known = trail[2 * i] != 0 and 0 <= trail[2 * i + 1] < actions
+            reading[recalled[i + 1]] = trail[2 * i + 1] + 1 if known else 0
+        return state
 
     @kernel
     def _take_measure(self, reward: float) -> None:
@@ -111,9 +136,10 @@ class NetworkHabit(Part):
 
     @kernel
     def choose(self) -> int:
-        self.learner.look()
-        state = self._tire(self.learner.slot, self.recent)
-        return self._note(state, self.learner.choose(), self.recent)
+        learner, boredom = self.learner, self.boredom
+        learner.look()
+        boredom.tire(learner.q, learner.values.scale, boredom.state, boredom.trail)
+        return learner.draw()
 
     @kernel
     def knows(self, reading: Array) -> bool:
@@ -121,23 +147,7 @@ class NetworkHabit(Part):
 
     @kernel
     def act(self, reading: Array, memory: Array, random: Random) -> int:
-        self.learner.peek(reading, 0, True, random)
-        state = self._tire(len(self.learner.taken), memory)
-        return self._note(state, greedy(self.learner.q), memory)
-
-    @kernel
-    def _tire(self, slot: int, recent: Array) -> float:
-        """`recent` holds pairs of an observation's signature and the action taken, newest first."""
-        q, values = self.learner.q, self.learner.values
-        state = values.features.signature(slot)
-        for i in range(0, len(recent), 2):
-            if recent[i] == state and 0 <= recent[i + 1] < len(q):
-                q[int(recent[i + 1])] -= self.boredom * values.scale
-        return state
-
-    @kernel
-    def _note(self, state: float, action: int, recent: Array) -> int:
-        for i in range(len(recent) - 1, 1, -1):
-            recent[i] = recent[i - 2]
-        recent[0], recent[1] = state, action
-        return action
+        learner, state = self.learner, self._recall(reading, memory)
+        learner.peek(reading, 0, True, random)
+        self.boredom.tire(learner.q, learner.values.scale, state, memory)
+        return extend(memory, state, greedy(learner.q))

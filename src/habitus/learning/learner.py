@@ -1,20 +1,18 @@
-"""Temporal-difference control with traces: the one learner behind every level of every agent."""
+"""Temporal-difference control with traces, over any approximator."""
 
-import math
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
 from habitus.core.errors import DivergenceError
 from habitus.core.jit import kernel
-from habitus.core.part import Array, Part
+from habitus.core.part import Array
 from habitus.core.random import Random
 from habitus.core.snapshot import require_within
-from habitus.learning.exploration import Explorer, greedy, highest
+from habitus.learning.chooser import NO_ACTION, Chooser
+from habitus.learning.exploration import Explorer, highest
 from habitus.learning.rules import advantage_target, one_step_target
 from habitus.learning.settings import LearnerSettings
-
-NO_ACTION = -1
 
 _NEGLIGIBLE_TRACE = 0.005
 _LONGEST_TRACE = 254
@@ -27,39 +25,31 @@ def slots_needed(settings: LearnerSettings) -> int:
     return 2 + sum(decay**age >= _NEGLIGIBLE_TRACE for age in range(_LONGEST_TRACE))
 
 
-class Learner(Part):
-    """Learns one or several policies' values. Call `begin`, then `choose` and `learn` in turn.
+def explorer_for(settings: LearnerSettings, actions: int) -> Explorer:
+    epsilon = settings.epsilon or 0.0
+    return Explorer(actions, epsilon, settings.temperature, settings.relative_temperature)
+
+
+class Learner(Chooser):
+    """Learns one or several policies' values.
 
     The eligibility trace is the ring of recent states and actions itself, so its cost does not
     grow with the number of weights and it works for any approximator.
     """
 
-    saved: ClassVar[tuple[str, ...]] = (
-        "policy",
-        "slot",
-        "trail",
-        "taken",
-        "discounts",
-        "value",
-        "best",
-        "probability",
-    )
+    saved = ("policy", "slot", "trail", "taken", "discounts", "value", "best", "probability")
 
     def __init__(self, values: Any, mask: Array, settings: LearnerSettings, random: Random) -> None:
-        self.values, self.mask, self.random = values, mask, random
+        super().__init__(values, mask, explorer_for(settings, len(mask)), random)
         self.step_size, self.lam = settings.step_size or 0.0, settings.lam or 0.0
         self.gamma = settings.gamma
         self.k, self.on_policy = settings.k, settings.rule == "sarsa"
         self.reward_scale = settings.reward_scale
-        self.explorer = Explorer(
-            len(mask), settings.epsilon or 0.0, settings.temperature, settings.relative_temperature
-        )
-        self.q = np.zeros(len(mask))
         self.policies, self.policy = 1, 0
         self.slot, self.trail = 0, 0
-        self.taken = np.zeros(values.features.slots - 1, np.int64)
+        self.taken = np.zeros(self.spare, np.int64)
         self.discounts = np.zeros(len(self.taken))
-        self.value, self.best, self.probability = 0.0, 0.0, 1.0
+        self.value, self.best = 0.0, 0.0
         self.promised = NO_ACTION
 
     def restored(self) -> None:
@@ -82,7 +72,6 @@ class Learner(Part):
 
     @kernel
     def commit(self, action: int, probability: float) -> None:
-        """Note the action taken in the present state."""
         self.taken[self.slot], self.probability = action, probability
         self.value, self.best = self.q[action], highest(self.q)
         if not self.on_policy and self.value < self.best:
@@ -111,22 +100,6 @@ class Learner(Part):
     def finish(self, reward: float) -> None:
         """Learn from an ending that has no next state."""
         self._update(self.slot, reward * self.reward_scale)
-
-    @kernel
-    def peek(self, reading: Array, policy: int, deterministic: bool, random: Random) -> int:
-        """What `policy` would do, without learning or disturbing an episode in progress."""
-        spare = len(self.taken)
-        self.values.features.encode(reading, spare, False)
-        self.evaluate(spare, policy)
-        return greedy(self.q) if deterministic else self.explorer.choose(self.q, random)
-
-    @kernel
-    def evaluate(self, slot: int, policy: int) -> None:
-        q = self.q
-        self.values.read(slot, policy * len(q), q)
-        for action in range(len(q)):
-            if not self.mask[action]:
-                q[action] = -math.inf
 
     @kernel
     def _update(self, slot: int, q_target: float) -> None:

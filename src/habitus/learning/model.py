@@ -47,6 +47,7 @@ class Model(Part):
     def restored(self) -> None:
         require_within("the model's sources", self.sources, 0, self.rows_used("visits"))
         require_within("the model's targets", self.targets, 0, self.table.rows_used("cells"))
+        require_within("the model's weights", self.weights, 0, 2)
         self.reserve(0)
         self._link(0)
 
@@ -68,12 +69,6 @@ class Model(Part):
             self.weights[edge] = rate * discount
             self.edges += 1
             self._link(edge)
-
-    @kernel
-    def forget(self, pair: int) -> None:
-        self.visits[pair], edge = 0, self.first_out[pair]
-        while edge != NONE:
-            self.weights[edge], edge = 0.0, self.next_out[edge]
 
     @kernel
     def _link(self, first: int) -> None:

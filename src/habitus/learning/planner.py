@@ -4,27 +4,23 @@ from habitus.core.jit import kernel
 from habitus.core.part import Array
 from habitus.core.random import Random
 from habitus.core.snapshot import require_within
-from habitus.learning.learner import NO_ACTION, Learner
+from habitus.learning.chooser import NO_ACTION, Chooser
+from habitus.learning.learner import explorer_for
 from habitus.learning.settings import LearnerSettings
 from habitus.learning.sweeping import Sweeper
-from habitus.learning.table import Table
 
 
-class Planner(Learner):
-    """A `Learner` whose updates are prioritized sweeping."""
+class Planner(Chooser):
+    """Its updates are prioritized sweeping."""
 
     saved = ("action", "probability")
 
     def __init__(
-        self,
-        values: Table,
-        mask: Array,
-        settings: LearnerSettings,
-        random: Random,
-        sweeper: Sweeper,
+        self, sweeper: Sweeper, mask: Array, settings: LearnerSettings, random: Random
     ) -> None:
-        super().__init__(values, mask, settings, random)
-        self.sweeper, self.action, self.also = sweeper, NO_ACTION, NO_ACTION
+        super().__init__(sweeper.table, mask, explorer_for(settings, len(mask)), random)
+        self.sweeper, self.also = sweeper, NO_ACTION
+        self.gamma, self.reward_scale = settings.gamma, settings.reward_scale
 
     def restored(self) -> None:
         require_within("the last action", self.action, NO_ACTION, len(self.q))
@@ -41,13 +37,7 @@ class Planner(Learner):
     @kernel
     def choose(self) -> int:
         self.evaluate(0, 0)
-        action = self.explorer.choose(self.q, self.random)
-        self.commit(action, self.explorer.policy[action])
-        return action
-
-    @kernel
-    def commit(self, action: int, probability: float) -> None:
-        self.action, self.probability = action, probability
+        return self.draw()
 
     @kernel
     def learn(self, reward: float, discount: float, reading: Array) -> None:

@@ -9,17 +9,18 @@ from habitus.core.jit import kernel
 from habitus.core.part import Array
 from habitus.core.random import Random
 from habitus.core.snapshot import require_within
+from habitus.learning.chooser import NO_ACTION, Chooser
 from habitus.learning.deep import Deep
-from habitus.learning.exploration import highest
-from habitus.learning.learner import NO_ACTION, Learner
+from habitus.learning.exploration import Explorer, highest
+from habitus.learning.recycling import RECYCLE_EVERY, recycle
 from habitus.learning.rules import gap_widened, lambda_value
 from habitus.learning.settings import ReplaySettings
 
 _BATCH, _RUN, _ROUND, _NOTED = 32, 32, 1024, 128
 
 
-class Replay(Learner):
-    """A `Learner` whose ring of recent states is long, and which trains on runs drawn from it.
+class Replay(Chooser):
+    """Keeps a long ring of recent states, and trains a network on runs drawn from it.
 
     A round computes λ-returns backwards along some runs, then fits them in random order (Daley
     and Amato, 2019), so no target network is needed. Some runs end at a *noted* step, one with
@@ -29,33 +30,25 @@ class Replay(Learner):
     """
 
     saved = (
-        *(
-            "slot",
-            "action",
-            "probability",
-            "policy",
-            "winner",
-            "live",
-            "gamma",
-            "seen",
-            "owed",
-            "informed",
-        ),
-        *("usual_reward", "votes", "bonus_weight", "noted", "notes"),
+        *("slot", "action", "probability", "policy", "winner", "live", "gamma", "seen", "owed"),
+        *("informed", "usual_reward", "votes", "bonus_weight", "noted", "notes"),
         *("taken", "rewards", "bonuses", "ends", "winners", "masks"),
     )
 
     def __init__(self, values: Deep, mask: Array, settings: ReplaySettings, random: Random) -> None:
-        super().__init__(values, mask, settings.for_learner(), random)
+        explorer = Explorer(len(mask), settings.epsilon, settings.temperature, relative=False)
+        super().__init__(values, mask, explorer, random)
+        self.step_size, self.lam, self.k = settings.step_size, settings.lam, settings.k
+        self.gamma, self.slot, self.policy = 0.99, 0, 0
         self.replay, self.fades_after = settings.replay, settings.fades_after
         self.temperature, self.noted_share = settings.temperature, settings.noted_share
-        self.policies, self.live = values.policies, 1
+        self.policies, self.live, self.recency = values.policies, 1, settings.recency
         self.winner, self.mismatch, self.bonus_weight = 0, 0.0, 0.0
         self.seen, self.owed, self.informed = 0, 0.0, False
         self.usual_reward, self.votes = 0.0, 0
 
-        slots = len(self.taken)
-        self.taken[:] = self.action = NO_ACTION
+        slots = self.spare
+        self.taken = np.full(slots, NO_ACTION)
         self.rewards, self.bonuses = np.zeros(slots), np.zeros(slots, np.float32)
         self.ends, self.winners = np.zeros(slots, np.bool_), np.zeros(slots, np.int16)
         self.masks = np.ones((slots, len(mask)), np.bool_)
@@ -81,6 +74,7 @@ class Replay(Learner):
         self.slot = self.seen % len(self.taken)
         self.taken[self.slot], self.bonuses[self.slot] = NO_ACTION, 0
         self.values.features.encode(reading, self.slot, True)
+        self.values.spreader.note(self.values.features.dense[self.slot])
         for action in range(len(self.mask)):
             self.masks[self.slot, action] = self.mask[action]
 
@@ -92,21 +86,15 @@ class Replay(Learner):
 
     @kernel
     def choose(self) -> int:
-        """Call `look` first."""
-        action = self.explorer.choose(self.q, self.random)
-        self.commit(action, self.explorer.policy[action])
-        return action
-
-    @kernel
-    def commit(self, action: int, probability: float) -> None:
-        self.action, self.probability = action, probability
+        self.look()
+        return self.draw()
 
     @kernel
     def learn(self, reward: float, discount: float, reading: Array) -> None:
         """Of `discount`, only whether it is 0 is kept, so that `gamma` can change later."""
         self._remember(reward, discount == 0)
         self.begin(reading, self.policy)
-        self.owed += self.replay * self.informed * min(max(1.5 * self.fade(), 0.25), 1.0)
+        self.owed += self.replay * self.informed * min(max(2 * self.fade(), 0.25), 1.0)
         while self.owed >= _ROUND:
             self.owed -= _ROUND
             self._train()
@@ -117,8 +105,8 @@ class Replay(Learner):
 
     @kernel
     def fade(self) -> float:
-        """Falls from 1 with the square root of experience, to a floor that keeps learning alive."""
-        return min(max(math.sqrt(self.fades_after / self.seen), 0.1), 1.0)
+        """Falls from 1 with experience, to a floor that keeps learning alive."""
+        return min(max((self.fades_after / self.seen) ** (2 / 3), 0.04), 1.0)
 
     @kernel
     def _remember(self, reward: float, ended: bool) -> None:
@@ -149,16 +137,21 @@ class Replay(Learner):
             self.values.accumulate(slot, self.taken[slot], self.targets[order[i], : self.live])
             if (i + 1) % _BATCH == 0 or i + 1 == count:
                 self.values.descend(self.step_size * self.fade())
+                if self.values.updates % RECYCLE_EVERY == 0:
+                    recycle(self.values, self.random)
 
     @kernel
     def _draw_end(self) -> int:
         """The age of a run's last step: 1 is the latest that has a result."""
         policy = self.random.below(self.live)
-        if self.notes[policy] and self.random.uniform() < self.noted_share:
-            slot = self.noted[policy, self.random.below(min(self.notes[policy], _NOTED))]
+        notes = self.notes[policy]
+        # Once successes are common, dwelling on them would only make the values too hopeful.
+        if notes and self.random.uniform() < self.noted_share * min(_NOTED / notes, 1.0):
+            slot = self.noted[policy, self.random.below(min(notes, _NOTED))]
             return max((self.slot - slot) % len(self.taken), 1)
         # Runs may overhang the present, or the newest steps would hardly ever be in one.
-        return max(self.random.below(min(self.seen, len(self.taken)) + _RUN // 2) - _RUN // 2, 1)
+        reach = min(self.seen, len(self.taken)) + _RUN // 2
+        return max(int(self.random.uniform() ** self.recency * reach) - _RUN // 2, 1)
 
     @kernel
     def _add_run(self, end: int, count: int) -> int:

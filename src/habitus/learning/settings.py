@@ -56,31 +56,32 @@ class ReplaySettings(Settings):
         default=64, description="Units in each of the two hidden layers"
     )
     step_size: float = Field(
-        default=1.5e-3, gt=0, le=1, description="Adam's step size, before it fades"
+        default=1e-3, gt=0, le=1, description="Adam's step size, before it fades"
     )
-    lam: float = Field(default=0.5, ge=0, le=1, description="λ of the replayed returns")
-    k: float = Field(default=0.5, ge=0.001, le=1, description="Below 1 gives Advantage learning")
-    epsilon: float = Field(default=0.03, ge=0, le=1, description="Chance of a uniform choice")
+    lam: float = Field(default=0.7, ge=0, le=1, description="λ of the replayed returns")
+    k: float = Field(default=0.7, ge=0.001, le=1, description="Below 1 gives Advantage learning")
+    epsilon: float = Field(default=0.01, ge=0, le=1, description="Chance of a uniform choice")
     temperature: float = Field(
         default=0.02, ge=0, description="Boltzmann temperature, as a share of the values' spread"
     )
     replay: float = Field(
-        default=16.0, ge=0, le=1024, description="Steps replayed for each real one, before it fades"
+        default=20.0, ge=0, le=1024, description="Steps replayed for each real one, before it fades"
     )
     fades_after: int = Field(
-        default=50_000,
+        default=15_000,
         ge=1,
         le=10**12,
         description="Steps after which replay and step size start to fall",
     )
     memory: int = Field(
-        default=100_000, ge=100, le=10**8, description="Steps remembered, or as many as fit in 1 GB"
+        default=200_000, ge=100, le=10**8, description="Steps remembered, or as many as fit in 1 GB"
+    )
+    recency: float = Field(
+        default=1.0,
+        ge=1,
+        le=10,
+        description="1 replays all ages alike; 2 draws half from the newest quarter",
     )
     noted_share: float = Field(
         default=0.25, ge=0, le=1, description="Share of replayed runs that end at an unusual reward"
     )
-
-    def for_learner(self) -> LearnerSettings:
-        return LearnerSettings(
-            **self.model_dump(include={"step_size", "lam", "k", "epsilon", "temperature"})
-        )

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 from habitus.core.jit import kernel
 from habitus.core.part import Array, Part
 from habitus.core.random import Random
+from habitus.learning.chooser import NO_ACTION
 from habitus.options.basis import Basis, copy_features
 from habitus.options.given import PythonOptions, TableOptions
 from habitus.options.models import ENDED, OUTCOMES
@@ -82,7 +83,7 @@ class EngineMachine(Part):
         self._remember(reward, terminated)
         self.unfinished = not (terminated or truncated)
         if not self.unfinished:
-            return -1  # `start` spends this step's budget.
+            return NO_ACTION  # `start` spends this step's budget.
         self.planner.step()
         return policy.choose()
 

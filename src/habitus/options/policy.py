@@ -6,6 +6,7 @@ from habitus.core.jit import kernel
 from habitus.core.part import Array, Part
 from habitus.core.random import Random
 from habitus.core.snapshot import require_within
+from habitus.learning.chooser import NO_ACTION
 from habitus.learning.exploration import Explorer, greedy
 from habitus.options.actor_critic import ActorCritic
 from habitus.options.basis import Basis, copy_features
@@ -47,7 +48,7 @@ class FlatPolicy(Part):
     def step(self, reading: Array, reward: float, terminated: bool, truncated: bool) -> int:
         self.perceive(reading, False)
         self.learn(reward, terminated)
-        return -1 if terminated or truncated else self.choose()
+        return NO_ACTION if terminated or truncated else self.choose()
 
     @kernel
     def probability(self) -> float:

@@ -8,13 +8,14 @@ from habitus.core.jit import kernel
 from habitus.core.part import Array, Part
 from habitus.core.random import Random
 from habitus.core.snapshot import require_within
-from habitus.learning.learner import NO_ACTION
+from habitus.learning.chooser import NO_ACTION
 from habitus.skills.discovery import Survey
 from habitus.skills.growing import GOING_ON, TERMINATED, TRUNCATED
 from habitus.skills.layer import AGE, SKILL
 
 CURIOUS, PLANNED, HABITUAL = range(3)
 _LONGEST_TURN = 1000
+_ENDING = 4.0  # It outweighs whatever else changed, so that finishing is a skill of its own.
 _HASTE = 0.9995  # Of two turns with the same rewards, the quicker earns more.
 
 
@@ -50,7 +51,7 @@ class Arbiter(Part):
 
     @kernel
     def step(self, reading: Array, reward: float, terminated: bool, truncated: bool) -> int:
-        action, reading[self.ended] = self.habit.learner.action, terminated
+        action, reading[self.ended] = self.habit.learner.action, _ENDING * terminated
         self.survey.note(reading, action)
         self.habit.learn(reading, reward, terminated)
         if self.revised:  # The abstraction has gained a column, which no skill brought about.
@@ -96,7 +97,9 @@ class Arbiter(Part):
         mode, earnings = self.mode, self.earnings
         if self.age:
             self.turns[mode] += 1
-            earnings[mode] += (self.earned - earnings[mode]) / min(max(self.turns[mode], 1), 10)
+            # A short average follows early learning. Later, a long one keeps luck from deciding.
+            turns = max(self.turns[mode], 1)
+            earnings[mode] += (self.earned - earnings[mode]) / min(turns, 10 + turns / 10, 200)
         ahead = earnings[HABITUAL] > max(earnings[CURIOUS], earnings[PLANNED])
         share = self.least_share if ahead or not self.least_share else 0.5
         self.owed += self.age * (share - (mode != HABITUAL))

@@ -5,6 +5,7 @@ import math
 from habitus.core.jit import kernel
 from habitus.core.part import Array, Part
 from habitus.core.snapshot import require_within
+from habitus.learning.chooser import NO_ACTION
 
 
 class Clusters(Part):
@@ -41,6 +42,18 @@ class Clusters(Part):
             distance = self.distance(skill, behaviour)
             if distance < least:
                 winner, least = skill, distance
+        return winner
+
+    @kernel
+    def opposite(self, behaviour: Array, within: float) -> int:
+        """The skill most like the reverse of `behaviour`, if its squared distance is `within`."""
+        winner = NO_ACTION
+        for skill in range(self.used):
+            distance = 0.0
+            for i in range(len(behaviour)):
+                distance += (behaviour[i] + self.centres[skill, i]) ** 2
+            if distance < within:
+                winner, within = skill, distance
         return winner
 
     @kernel

@@ -8,7 +8,7 @@ from habitus.core.jit import kernel
 from habitus.core.part import Array, Part
 from habitus.core.snapshot import require_within
 
-SLOTS = 6
+SLOTS, CONTEXT_SLOTS = 6, 1
 UNUSED = -1
 _STEPS_A_CELL, _MOST_CELLS = 6, 16
 _RELIABLE, _RARE = 0.95, 0.05
@@ -89,13 +89,15 @@ class Survey(Part):
             self.steps += 1
             self.effects[action] += any_change
 
-    def extend(self, quantiser: Quantiser) -> bool:
+    def extend(self, quantiser: Quantiser, context: Quantiser) -> bool:
         """Add the columns that have earned a place. Earlier ones stay, and so do their skills."""
         added, counts = False, self.changes.sum(axis=0)
         reliable = (self.changes >= _RELIABLE * self.effects[:, None]) & (self.changes > 0)
         effects = np.flatnonzero(reliable.any(axis=0))
         chosen = np.flatnonzero(np.isin(self.candidates, quantiser.sources)).tolist()
         for i in sorted(effects.tolist(), key=self._speed):
+            if self._is_context(i) and context.sources[0] == UNUSED:
+                context.sources[0], added = self.candidates[i], True
             # Columns that jump together, such as a count and its flag, say the same thing.
             twin = counts[i] < _RARE * self.steps and any(counts[i] == counts[j] for j in chosen)
             if i in chosen or twin or len(chosen) == SLOTS or not (width := self._width(i)):
@@ -106,6 +108,11 @@ class Survey(Part):
             chosen.append(i)
             added = True
         return added
+
+    def _is_context(self, i: int) -> bool:
+        """Whether it seldom changes but has too many values to define behaviour."""
+        rare = self.changes[:, i].sum() < _RARE * self.steps
+        return rare and self.whole[i] and not self._width(i)
 
     def _span(self, i: int) -> float:
         seen = self.highest[i] - self.lowest[i]

@@ -6,13 +6,15 @@ import numpy as np
 
 from habitus.core.jit import kernel
 from habitus.core.part import Array
+from habitus.core.random import Random
 from habitus.core.snapshot import require_within
-from habitus.learning.exploration import highest
-from habitus.learning.learner import NO_ACTION
+from habitus.learning.boredom import TRAIL_SIZE, Boredom, extend
+from habitus.learning.chooser import NO_ACTION
+from habitus.learning.exploration import greedy, highest
 from habitus.learning.replay import Replay
 from habitus.skills.abstraction import Abstraction
 from habitus.skills.clusters import Clusters
-from habitus.skills.layer import Layer
+from habitus.skills.layer import AGE, SKILL, Layer
 from habitus.skills.record import MATCHED, MISMATCHED, TIMED_OUT
 from habitus.skills.settings import GrowingSkillSettings
 
@@ -23,11 +25,12 @@ _PATIENCE, _SHORTEST, _LONGEST = 4.0, 20, 500
 class GrowingLayer(Layer):
     """Watching is apart from choosing, so it learns whoever acts.
 
-    Layers and the `Strategist` on top share three kernels: `start`, `choose` and `observe`.
-    `observe` is told the action that was `done` and the one that was `tried`. They differ when
-    a skill does another's behaviour, and either may be `NO_ACTION`.
+    Layers, the `Strategist` and the `Wanderer` share three kernels: `start`, `choose` and
+    `observe`. `observe` is told the action that was `done` and the one that was `tried`. They
+    differ when a skill does another's behaviour, and either may be `NO_ACTION`.
 
-    The last skill never commits and acts at random, which is how new behaviours turn up.
+    The last skill is `free`: it never commits to a behaviour, which is how new ones turn up. It is
+    a `Wanderer` among the task's actions, and a `Strategist` of its own among a lower layer's.
     """
 
     saved = ("age", "waited", "pace", "timeout", "gathered", "discount", "entry", "running")
@@ -36,6 +39,8 @@ class GrowingLayer(Layer):
         self,
         above: Any,
         skills: Replay,
+        boredom: Boredom,
+        free: Any,
         abstraction: Abstraction,
         clusters: Clusters,
         settings: GrowingSkillSettings,
@@ -43,10 +48,12 @@ class GrowingLayer(Layer):
         super().__init__(above, skills, abstraction, clusters, settings.timeout or 40)
         self.fixed_timeout, self.frozen = settings.timeout is not None, settings.frozen
         self.novelty, self.gamma = settings.novelty, above.gamma
-        self.prospects = np.ones(len(self.mask))  # A layer below writes these; only planners read.
+        self.free, self.undoing = free, settings.novelty
+        self.prospects, self.way_back = free.prospects, NO_ACTION  # A layer below writes these.
+        above.prospects[-1] = free.hope
+        self.boredom, self.memory_size = boredom, self.memory_size + TRAIL_SIZE
         self.waited, self.discount, self.running = 0, 1.0, NO_ACTION
-        self.epsilon, self.familiarity = settings.epsilon, 1.0
-        skills.mismatch, skills.explorer.epsilon = settings.mismatch_reward, 0.0
+        skills.mismatch = settings.mismatch_reward
         if settings.frozen:
             skills.replay = 0.0
         self.take_over(pace=10.0)
@@ -63,7 +70,7 @@ class GrowingLayer(Layer):
         self._offer_skills()
 
     def _offer_skills(self) -> None:
-        """Let the level above choose the skills that exist, and the random one."""
+        """Let the level above choose the skills that exist, and the free one."""
         self.above.mask[:] = np.arange(self.skills.policies) < self.clusters.used
         self.above.mask[-1] = True
 
@@ -71,6 +78,7 @@ class GrowingLayer(Layer):
     def start(self, reading: Array) -> None:
         self.abstraction.enter(reading, self.entry)
         self.skills.begin(reading, 0)
+        self.free.start(reading)
         self._assess()
         self.above.start(reading)
         self.waited = 0
@@ -80,11 +88,30 @@ class GrowingLayer(Layer):
     def choose(self, reading: Array, curious: bool) -> int:
         if self.running == NO_ACTION:
             self.running, self.age = self.above.choose(reading, curious), 0
-        self.skills.policy, self.familiarity = self.running, self.above.familiarity
-        self.skills.explorer.epsilon = self.epsilon * self.familiarity
-        self.skills.look()
-        action, self.skills.explorer.epsilon = self.skills.choose(), 0.0
-        return action
+            self.boredom.trail[:] = 0
+        skills = self.skills
+        if self.running == skills.policies - 1:
+            action = self.free.choose(reading, curious)
+            skills.commit(action, self.free.probability)
+            return action
+        skills.policy = self.running
+        skills.look()
+        state, trail = self.boredom.signature(reading), self.boredom.trail
+        self.boredom.tire(skills.q, skills.values.scale, state, trail)
+        return extend(trail, state, skills.draw())
+
+    @kernel
+    def _behave(self, reading: Array, memory: Array, deterministic: bool, random: Random) -> int:
+        skills, trail = self.skills, memory[self.memory_size - TRAIL_SIZE : self.memory_size]
+        if int(memory[SKILL]) == skills.policies - 1:
+            return self.free.act(reading, memory, deterministic, random)
+        if memory[AGE] == 1:
+            trail[:] = 0
+        skills.peek(reading, int(memory[SKILL]), True, random)
+        state = self.boredom.signature(reading)
+        self.boredom.tire(skills.q, skills.values.scale, state, trail)
+        action = greedy(skills.q) if deterministic else skills.explorer.choose(skills.q, random)
+        return extend(trail, state, action)
 
     @kernel
     def release(self) -> None:
@@ -102,24 +129,27 @@ class GrowingLayer(Layer):
         self.discount *= discount
         self.age += 1
         self.waited += 1
-        winner = NO_ACTION
-        if ending == TERMINATED or self.abstraction.has_changed(reading, self.entry):
-            winner = self._arrive(reading)
-        else:
-            self.abstraction.track(reading, self.entry)
-            self.skills.learn(0.0, 1.0, reading)
-            timed_out = self.running != NO_ACTION and self.age >= self.timeout
-            if ending == TRUNCATED and not timed_out:
-                self.release()
-            elif not timed_out:
-                return
-        if self.running != NO_ACTION:
+        arrived = ending == TERMINATED or self.abstraction.has_changed(reading, self.entry)
+        winner = self._arrive(reading) if arrived else self._stay(reading)
+        self.free.way_back = self.way_back
+        self.free.observe(reading, done, tried, reward, discount, ending)
+        if self.running != NO_ACTION and (arrived or self.age >= self.timeout):
             outcome = MATCHED if winner == self.running else MISMATCHED
             outcome = TIMED_OUT if winner == NO_ACTION else outcome
             self.record.add(self.running, outcome, self.age, self.abstraction.behaviour)
+        elif ending == TRUNCATED:
+            self.release()
+        elif not arrived:
+            return
         self._assess()
         self.above.observe(reading, winner, self.running, self.gathered, self.discount, ending)
         self._rest()
+
+    @kernel
+    def _stay(self, reading: Array) -> int:
+        self.abstraction.track(reading, self.entry)
+        self.skills.learn(0.0, 1.0, reading)
+        return NO_ACTION
 
     @kernel
     def _arrive(self, reading: Array) -> int:
@@ -134,6 +164,7 @@ class GrowingLayer(Layer):
                 self.above.mask[winner], self.skills.live = True, clusters.used
             if len(clusters.centres):
                 clusters.move(winner, behaviour)
+        self.above.way_back = clusters.opposite(behaviour, self.undoing)
         if not self.fixed_timeout:
             self.pace *= 1.01 if self.waited > self.pace else 1 / 1.01  # Tracks the median.
             self.timeout = int(min(max(_PATIENCE * self.pace, _SHORTEST), _LONGEST))

@@ -7,6 +7,7 @@ import numpy as np
 from habitus.core.jit import kernel
 from habitus.core.part import Array, Part
 from habitus.core.random import Random
+from habitus.learning.chooser import NO_ACTION
 from habitus.learning.learner import Learner
 from habitus.skills.abstraction import Abstraction
 from habitus.skills.clusters import Clusters
@@ -47,6 +48,10 @@ class Layer(Part):
             memory[SKILL] = self.above.act(reading, entry[len(self.entry) :], deterministic, random)
             memory[AGE] = 0
         memory[AGE] += 1
+        return self._behave(reading, memory, deterministic, random)
+
+    @kernel
+    def _behave(self, reading: Array, memory: Array, deterministic: bool, random: Random) -> int:
         return self.skills.peek(reading, int(memory[SKILL]), deterministic, random)
 
 
@@ -101,7 +106,7 @@ class SkillLayer(Layer):
             if not ended:
                 return skills.choose()
         skill = self.above.step(reading, self.gathered, terminated, truncated)
-        return -1 if ended else self._launch(skill, reading)
+        return NO_ACTION if ended else self._launch(skill, reading)
 
     @kernel
     def _launch(self, skill: int, reading: Array) -> int:

@@ -45,4 +45,7 @@ class GrowingSkillSettings(ReplaySettings):
     mismatch_reward: float = Field(
         default=-0.1, description="κr: the behaviour was another skill's"
     )
+    boredom: float = Field(
+        default=1.0, ge=0, description="Cost of repeating itself, as a share of the values' spread"
+    )
     frozen: bool = Field(default=False, description="Keep adopted skills as they are")

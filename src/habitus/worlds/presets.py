@@ -56,7 +56,9 @@ CLEANER: Preset = {
         "features": [*_NEARBY, "location", "far_radar"],
         "skill_features": _NEARBY,
         "exploring_share": 0.03,
-        "habit": {"hidden": 128, "replay": 8, "step_size": 7e-4, "epsilon": 0.01},
+        "habit": {"hidden": 128, "replay": 8, "step_size": 1e-3, "fades_after": 100_000},
+        "habit.lam": 0.5,
+        "habit.k": 0.5,
         "skills": {"replay": 2},
     },
     "flat": {
