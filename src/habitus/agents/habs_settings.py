@@ -42,7 +42,7 @@ class HabitSettings(ReplaySettings):
         default=None,
         ge=0,
         le=1024,
-        description="Steps replayed for a real one: 32, or 20 on whole numbers",
+        description="Steps replayed for a real one: 48, or 20 on whole numbers",
     )
     recency: float | None = Field(  # type: ignore[assignment]
         default=None, ge=1, le=10, description="As for skills: 2, or 1 on whole numbers"
@@ -77,7 +77,7 @@ class HabitSettings(ReplaySettings):
 
 
 _FOR_WHOLE_NUMBERS = {"gamma": 0.9, "step_size": 1e-3, "replay": 20.0, "recency": 1.0}
-_FOR_REAL_NUMBERS = {"gamma": 0.99, "step_size": 2e-3, "replay": 32.0, "recency": 2.0}
+_FOR_REAL_NUMBERS = {"gamma": 0.99, "step_size": 2e-3, "replay": 48.0, "recency": 2.0}
 
 
 class HabsSettings(HierarchySettings):

@@ -10,7 +10,7 @@ from habitus.learning.deep import Deep
 RECYCLE_EVERY = 500
 """Updates between two looks at the units."""
 
-_DORMANT = 0.05  # A share of the layer's mean activity.
+_DORMANT = 0.003  # A share of the layer's mean activity.
 
 
 @kernel
