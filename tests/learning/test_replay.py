@@ -71,7 +71,7 @@ def test_recycling_restarts_silent_units_and_keeps_the_values(network):
     network.accumulate(0, 1, np.zeros(POLICIES))
     network.activity[:] = network.activity > 0
     before, weights, silent = values(network), network.weights.copy(), network.activity[0] == 0
-    recycle(network, Random(0))
+    recycle(network, 0.05, Random(0))
     np.testing.assert_allclose(values(network), before, atol=1e-5)
     assert silent.any() and ((network.weights[:8] != weights[:8]).all(axis=0) == silent).all()
 

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable
 from functools import partial
+from importlib import import_module
 from typing import Any
 
 import gymnasium
 from gymnasium import spaces
+from gymnasium.envs.registration import EnvSpec
 
 from habitus.core.errors import InputError
 from habitus.worlds import WORLDS
@@ -17,13 +19,18 @@ Env = gymnasium.Env[Any, Any]
 
 
 def make_env(env: str | Env, **arguments: Any) -> Env:
-    """`env` itself, or a new one from a built-in name, a Gymnasium id or `module:id`."""
+    """`env` itself, or a new one from a world's name, an id, `module:id` or `module:Class`."""
     if isinstance(env, gymnasium.Env):
         return env
     if not isinstance(env, str):
-        raise InputError(f"Give one Gymnasium environment or its id, not a {type(env).__name__}.")
+        what = (
+            f"the class: write {env.__name__}()"
+            if isinstance(env, type)
+            else f"a {type(env).__name__}"
+        )
+        raise InputError(f"Give one Gymnasium environment or its id, not {what}.")
     try:
-        return gymnasium.make(WORLDS[env][0] if env in WORLDS else env, **arguments)
+        return gymnasium.make(_resolved(env), **arguments)
     except gymnasium.error.UnregisteredEnv as error:
         raise InputError(
             f"Unknown environment {env!r}. {error} If a package registers it, write "
@@ -31,6 +38,25 @@ def make_env(env: str | Env, **arguments: Any) -> Env:
         ) from None
     except (gymnasium.error.Error, ImportError, TypeError) as error:
         raise InputError(f"Cannot make {env!r}: {error}") from error
+
+
+def _resolved(name: str) -> str | EnvSpec:
+    if name in WORLDS:
+        return WORLDS[name][0]
+    module, _, own = name.rpartition(":")
+    if not module:
+        return name
+    found = getattr(import_module(module_name(module)), own, None)
+    is_class = isinstance(found, type) and issubclass(found, gymnasium.Env)
+    # A registration under the class's own name comes first, since it may set a time limit.
+    if is_class and not any(spec.name == own for spec in gymnasium.registry.values()):
+        return EnvSpec(own, found)
+    return own
+
+
+def module_name(text: str) -> str:
+    """People also write a module as its file, such as robots/arm.py."""
+    return text.removesuffix(".py").replace("/", ".")
 
 
 def twin_maker(given: str | Env | None, made: Env | None) -> Callable[[], Env] | None:

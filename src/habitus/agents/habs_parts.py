@@ -130,13 +130,18 @@ class HabsBuilder:
     def habit(self) -> TableHabit | NetworkHabit:
         settings, wiring, view = self.settings.habit, self.wiring, self.features
         discrete = bool((wiring.columns.kinds[view] != "real").all())
-        countable = discrete and len(view) <= FEW_COLUMNS
-        if settings.approximator == "table" or (settings.approximator == "auto" and countable):
+        few = len(view) <= FEW_COLUMNS
+        if settings.approximator == "table" or (
+            settings.approximator == "auto" and discrete and few
+        ):
             choice = LearnerSettings(gamma=settings.gamma or 0.99, epsilon=settings.epsilon)
             return TableHabit(
                 make_planner(view, wiring.mask, choice, self.random, settings.sweeps, 0.0)
             )
-        adapt_gamma, settings = discrete and settings.gamma is None, settings.completed(discrete)
+        adapt_gamma, settings = (
+            discrete and settings.gamma is None,
+            settings.completed(discrete, few),
+        )
         codes = 0, len(wiring.mask)
         recalled = wiring.derive("recalled", settings.recall * discrete, codes, "category")
         inputs = np.append(view, recalled)

@@ -11,6 +11,8 @@ from habitus.learning.settings import ReplaySettings
 from habitus.skills.behaviours import BEHAVIOURS
 from habitus.skills.settings import GrowingSkillSettings
 
+_BY_OBSERVATION = "As for skills. The default [suits the observation](habs.md#the-habit)"
+
 
 class HighSettings(Settings):
     gamma: float = Field(
@@ -36,16 +38,19 @@ class HabitSettings(ReplaySettings):
         description="By default 0.99, or for a network on whole numbers 0.9 and adapting",
     )
     step_size: float | None = Field(  # type: ignore[assignment]
-        default=None, gt=0, le=1, description="Adam's step size: 0.002, or 0.001 on whole numbers"
+        default=None, gt=0, le=1, description=_BY_OBSERVATION
     )
     replay: float | None = Field(  # type: ignore[assignment]
         default=None,
         ge=0,
         le=1024,
-        description="Steps replayed for a real one: 48, or 20 on whole numbers",
+        description=_BY_OBSERVATION,
     )
     recency: float | None = Field(  # type: ignore[assignment]
-        default=None, ge=1, le=10, description="As for skills: 2, or 1 on whole numbers"
+        default=None, ge=1, le=10, description=_BY_OBSERVATION
+    )
+    dormant: float | None = Field(  # type: ignore[assignment]
+        default=None, ge=0, lt=1, description=_BY_OBSERVATION
     )
     sweeps: int = Field(
         default=10, ge=1, le=10**6, description="For a table: states backed up after each step"
@@ -67,17 +72,24 @@ class HabitSettings(ReplaySettings):
         description="For a network: cost of repeating itself, as a share of the values' spread",
     )
 
-    def completed(self, discrete: bool) -> "HabitSettings":
+    def completed(self, discrete: bool, few: bool) -> "HabitSettings":
         """These settings with each one left open chosen to suit the observation.
 
         Many whole numbers are usually a partial view, whose noisy returns need more averaging.
         """
-        suited = _FOR_WHOLE_NUMBERS if discrete else _FOR_REAL_NUMBERS
-        return self.model_copy(update={k: v for k, v in suited.items() if getattr(self, k) is None})
+        kind = 2 if discrete else 0 if few else 1
+        left_open = [name for name in _SUITS if getattr(self, name) is None]
+        return self.model_copy(update={name: _SUITS[name][kind] for name in left_open})
 
 
-_FOR_WHOLE_NUMBERS = {"gamma": 0.9, "step_size": 1e-3, "replay": 20.0, "recency": 1.0}
-_FOR_REAL_NUMBERS = {"gamma": 0.99, "step_size": 2e-3, "replay": 48.0, "recency": 2.0}
+# For a few real numbers, for many, and for whole numbers.
+_SUITS = {
+    "gamma": (0.99, 0.99, 0.9),
+    "step_size": (2e-3, 1e-3, 1e-3),
+    "replay": (48.0, 12.0, 20.0),
+    "recency": (2.0, 2.0, 1.0),
+    "dormant": (0.003, 0.003, 0.05),
+}
 
 
 class HabsSettings(HierarchySettings):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -19,7 +20,8 @@ def bars(shown: bool = True) -> "Progress":
         progress.TaskProgressColumn(),
         progress.TimeRemainingColumn(elapsed_when_finished=True),
         progress.TextColumn("{task.fields[note]}", markup=False),
-        console=Console(stderr=True),
+        # Without ipywidgets, rich would fill a notebook with warnings in the bar's place.
+        console=Console(stderr=True, force_jupyter=None if find_spec("ipywidgets") else False),
         disable=not shown,
     )
 

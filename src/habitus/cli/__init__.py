@@ -3,9 +3,11 @@
 import sys
 import warnings
 from importlib import import_module
+from typing import Annotated
 
 import typer
 
+from habitus import __version__
 from habitus.core.errors import HabitusError
 
 app = typer.Typer(
@@ -15,6 +17,22 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    pass
+
 
 for _name in ("train", "compare", "play", "predict", "tune", "reproduce"):
     app.command()(getattr(import_module(f"habitus.cli.{_name}"), _name))

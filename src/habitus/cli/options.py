@@ -19,7 +19,10 @@ def _count(text: str) -> int:
 
 
 Env = Annotated[
-    str, Argument(metavar="ENV", help="maze, cleaner, four-rooms, a Gymnasium id or module:id.")
+    str,
+    Argument(
+        metavar="ENV", help="maze, cleaner, four-rooms, a Gymnasium id, module:id or module:Class."
+    ),
 ]
 AgentName = Annotated[
     str, Option("--agent", help="habs, habs-2007, flat, flat-sweeping, opaca or engine.")
@@ -121,9 +124,11 @@ def _read_config(path: Path) -> dict[str, Any]:
 def _function_or_value(value: Any) -> Any:
     if not (isinstance(value, str) and ":" in value):
         return value
+    from habitus.agents.environments import module_name
+
     module, _, name = value.rpartition(":")
     try:
-        function = getattr(import_module(module.removesuffix(".py").replace("/", ".")), name)
+        function = getattr(import_module(module_name(module)), name)
     except (ImportError, AttributeError, TypeError, ValueError) as error:
         raise InputError(
             f"Cannot find {value}: {error}. Write module:function, where the module is installed "

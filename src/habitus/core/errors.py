@@ -27,9 +27,7 @@ def unknown(kind: str, name: str, choices: Iterable[str]) -> InputError:
 
 
 def missing_extra(extra: str) -> HabitusError:
-    return HabitusError(
-        f"This needs the extra {extra!r}. In the habitus folder, run: pip install '.[{extra}]'"
-    )
+    return HabitusError(f"This needs the extra {extra!r}. Run: pip install 'habitus[{extra}]'")
 
 
 def whole_number(name: str, value: Any, least: int = 0) -> int:

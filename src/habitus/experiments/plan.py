@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import gymnasium
+
 from habitus.agents.environments import make_env
 from habitus.agents.registry import AGENTS, agent_class
 from habitus.core.errors import InputError, unknown, whole_number
@@ -31,7 +33,9 @@ def plan_trials(
     arguments = dict(env_arguments)
     if isinstance(arguments.get("map"), Path):
         arguments["map"] = map_text(arguments["map"])  # Workers may not see this disk.
-    usual_steps = getattr(type(make_env(env, **arguments).unwrapped), "usual_steps", {})
+    made = make_env(env, **arguments)
+    registration = gymnasium.registry.get(made.spec.id) if made.spec and ":" not in env else None
+    usual_steps = getattr(type(made.unwrapped), "usual_steps", {})
     usual = max(usual_steps.get(name, DEFAULT_STEPS) for name in agents)
     marks = even_marks(whole_number("steps", usual if steps is None else steps, 1))
 
@@ -48,7 +52,7 @@ def plan_trials(
     }
     episodes = whole_number("episodes", episodes, 1)
     return [
-        Trial(env, name, seed, marks, own[name], arguments, episodes)
+        Trial(env, name, seed, marks, own[name], arguments, episodes, registration=registration)
         for seed in seeds
         for name in agents
     ]

@@ -4,7 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+import gymnasium
 import numpy as np
+from gymnasium.envs.registration import EnvSpec
 
 from habitus.agents.agent import Agent
 from habitus.agents.callbacks import Callback, EarlyStop, Evaluate, Point
@@ -42,6 +44,8 @@ class Trial:
     """A score that ends the run."""
     final_episodes: int | None = None
     """For a last evaluation that is to be more exact than the others."""
+    registration: EnvSpec | None = None
+    """Another process has not run the notebook or script that registered the id."""
     prepare: Callable[[Any], None] | None = None
     """Changes a new agent in a way that no setting does."""
 
@@ -53,6 +57,8 @@ class Trial:
         return f"{self.name} with seed {self.seed}"
 
     def make_env(self) -> Env:
+        if self.registration:
+            gymnasium.registry[self.registration.id] = self.registration
         return make_env(self.env, **self.env_arguments)
 
     def make_agent(self, saved: Saved | None = None) -> Agent:

@@ -202,6 +202,11 @@ class Horde:
         horde._engine.restore(saved.arrays)
         return horde
 
+    def __repr__(self) -> str:
+        return (
+            f"<Horde of {len(self.questions):,} questions × {self.signals:,} signals, {self.rule}>"
+        )
+
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self).from_saved, (self._saved(), self._threads, self.device)
 

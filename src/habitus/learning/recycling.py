@@ -10,17 +10,16 @@ from habitus.learning.deep import Deep
 RECYCLE_EVERY = 500
 """Updates between two looks at the units."""
 
-_DORMANT = 0.003  # A share of the layer's mean activity.
-
 
 @kernel
-def recycle(network: Deep, random: Random) -> None:
+def recycle(network: Deep, dormant: float, random: Random) -> None:
+    """Restart the units whose activity is at most `dormant` times their layer's mean."""
     for layer in range(2):
         activity, total = network.activity[layer], 0.0
         for amount in activity:
             total += amount
         for unit in range(layer, len(activity)):  # The top layer's first unit is a bias.
-            if activity[unit] <= _DORMANT * total / len(activity):
+            if activity[unit] <= dormant * total / len(activity):
                 _restart(network, layer, unit, random)
         activity[:] = 0
 

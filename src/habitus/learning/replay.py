@@ -39,7 +39,7 @@ class Replay(Chooser):
         explorer = Explorer(len(mask), settings.epsilon, settings.temperature, relative=False)
         super().__init__(values, mask, explorer, random)
         self.step_size, self.lam, self.k = settings.step_size, settings.lam, settings.k
-        self.gamma, self.slot, self.policy = 0.99, 0, 0
+        self.gamma, self.slot, self.policy, self.dormant = 0.99, 0, 0, settings.dormant
         self.replay, self.fades_after = settings.replay, settings.fades_after
         self.temperature, self.noted_share = settings.temperature, settings.noted_share
         self.policies, self.live, self.recency = values.policies, 1, settings.recency
@@ -138,7 +138,7 @@ class Replay(Chooser):
             if (i + 1) % _BATCH == 0 or i + 1 == count:
                 self.values.descend(self.step_size * self.fade())
                 if self.values.updates % RECYCLE_EVERY == 0:
-                    recycle(self.values, self.random)
+                    recycle(self.values, self.dormant, self.random)
 
     @kernel
     def _draw_end(self) -> int:

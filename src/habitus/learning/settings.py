@@ -82,6 +82,12 @@ class ReplaySettings(Settings):
         le=10,
         description="1 replays all ages alike; 2 draws half from the newest quarter",
     )
+    dormant: float = Field(
+        default=0.003,
+        ge=0,
+        lt=1,
+        description="A unit with this share of the mean activity is restarted",
+    )
     noted_share: float = Field(
         default=0.25, ge=0, le=1, description="Share of replayed runs that end at an unusual reward"
     )

@@ -30,7 +30,7 @@ def diagnose(layer: Any) -> list[Finding]:
     dead = [
         skill
         for skill in range(len(centres))
-        if np.sum(skills == skill) >= 10 and np.mean(outcomes[skills == skill] == MATCHED) < 0.05
+        if np.sum(skills == skill) >= 20 and MATCHED not in outcomes[skills == skill]
     ]
     checks = [
         (
@@ -57,7 +57,7 @@ def diagnose(layer: Any) -> list[Finding]:
             "Is every skill alive?",
             f"Dead: {', '.join(map(str, dead))}" if dead else "Yes",
             not dead,
-            "These hardly ever do their own behaviour. Leave out of the abstraction what the "
+            "These have not done their own behaviour lately. Leave out of the abstraction what the "
             "agent cannot control, or train for longer.",
         ),
     ]

@@ -163,6 +163,9 @@ class Predictor:
             restore(predictor._start(predictor.signals, clocked), saved.arrays)
         return predictor
 
+    def __repr__(self) -> str:
+        return f"<Predictor of {len(self.signals):,} signals after {self.rows:,} readings>"
+
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self).from_saved, (self._saved(),)
 

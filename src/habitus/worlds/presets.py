@@ -56,9 +56,14 @@ CLEANER: Preset = {
         "features": [*_NEARBY, "location", "far_radar"],
         "skill_features": _NEARBY,
         "exploring_share": 0.03,
-        "habit": {"hidden": 128, "replay": 8, "step_size": 1e-3, "fades_after": 100_000},
-        "habit.lam": 0.5,
-        "habit.k": 0.5,
+        "habit": {
+            "hidden": 128,
+            "replay": 8,
+            "step_size": 1e-3,
+            "fades_after": 100_000,
+            "lam": 0.5,
+            "k": 0.5,
+        },
         "skills": {"replay": 2},
     },
     "flat": {
