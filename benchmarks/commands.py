@@ -1,37 +1,36 @@
-"""Start-up times of the command line, and what a second core gives `compare`."""
+"""Start-up times of the command line, and what a second core gives `compare`.
+
+python benchmarks/commands.py [start_up] [cores]
+"""
 
 import os
-import subprocess
 import sys
 import tempfile
-import time
 
+from measure import command_seconds
 
-def seconds(*arguments, **environment):
-    with tempfile.TemporaryDirectory() as folder:
-        began = time.perf_counter()
-        command = [sys.executable, *arguments]
-        subprocess.run(
-            command, cwd=folder, env=os.environ | environment, check=True, capture_output=True
-        )
-        return time.perf_counter() - began
+FIRST_STEPS = {
+    "habs": "Habs('four-rooms').learn(1)",
+    "engine": "Engine('four-rooms').learn(1)",
+    "predictor": "Predictor().update([0.0])",
+}
 
 
 def start_up():
-    print(f"--help: {min(seconds('-m', 'habitus', '--help') for _ in range(5)):.2f} s")
-    first_step = "import habitus; habitus.Habs('four-rooms').learn(1)"
-    with tempfile.TemporaryDirectory() as cache:
-        for state in ("cold", "warm"):
-            took = seconds("-c", first_step, XDG_CACHE_HOME=cache)
-            print(f"habs's first step, {state}: {took:.1f} s")
+    print(f"--help: {min(command_seconds('-m', 'habitus', '--help') for _ in range(5)):.2f} s")
+    for name, call in FIRST_STEPS.items():
+        with tempfile.TemporaryDirectory() as cache:
+            script, env = f"import habitus; habitus.{call}", os.environ | {"XDG_CACHE_HOME": cache}
+            cold, *warm = (command_seconds("-c", script, env=env) for _ in range(4))
+        print(
+            f"{name}, from starting Python to the first step: {min(warm):.1f} s; cold {cold:.1f} s"
+        )
 
 
 def cores():
     compare = "-m habitus compare maze --agents habs-2007 --seeds 10 --steps 2e7 --jobs"
-    one, two = (seconds(*compare.split(), jobs) for jobs in "12")
-    print(
-        f"10 seeds, report included: {one:.0f} s on one core, {two:.0f} s on two, {one / two:.2f}x"
-    )
+    one, two = (command_seconds(*compare.split(), jobs) for jobs in "12")
+    print(f"10 seeds and a report: {one:.0f} s on one core, {two:.0f} s on two, {one / two:.2f}×")
 
 
 if __name__ == "__main__":

@@ -3,16 +3,14 @@
 python benchmarks/engine.py [speed] [real-time]
 """
 
-import random
 import sys
-import time
 
-import gymnasium
 import numpy as np
+import peers
 
 import habitus
 from habitus.options.option import START, STOP
-from habitus.worlds.four_rooms import GAMMA, FourRooms
+from habitus.worlds.four_rooms import FourRooms
 from habitus.worlds.hallways import hallway_options
 
 
@@ -21,37 +19,11 @@ def rate_of(agent, steps):
     return steps / (agent.learn(steps).seconds - before)
 
 
-def simpleoptions_rate(steps=50_000):
-    """Its intra-option Q-learning with the same options, on a bare table. It learns no models."""
-    from simpleoptions import BaseEnvironment, BaseOption, OptionAgent, PrimitiveOption
+def simpleoptions_rate():
+    """With the same options. It learns no models."""
+    from simpleoptions import BaseOption
 
     world = FourRooms()
-    moves, goal, starts = (
-        x.tolist() for x in (world.core.floor.moves, world.core.on_target, world.core.starts)
-    )
-
-    class Rooms(BaseEnvironment):
-        def reset(self, state=None):
-            self.current_state = random.choice(starts)
-            return self.current_state
-
-        def step(self, action, state=None):
-            if random.random() < 1 / 3:
-                action = (action + random.randrange(1, 4)) % 4
-            state = self.current_state = moves[self.current_state][action]
-            return state, float(goal[state]), goal[state], {}
-
-        def get_state_space(self):
-            return range(len(moves))
-
-        def get_available_actions(self, state=None):
-            return range(4)
-
-        def is_state_terminal(self, state=None):
-            return goal[self.current_state if state is None else state]
-
-        get_action_space = get_available_actions
-        render = close = get_initial_states = get_successors = None
 
     class Hallway(BaseOption):
         def __init__(self, option):
@@ -70,12 +42,7 @@ def simpleoptions_rate(steps=50_000):
         def __hash__(self):
             return hash(self.name)
 
-    env = Rooms()
-    actions = [PrimitiveOption(action, env) for action in range(4)]
-    env.set_options([*actions, *map(Hallway, hallway_options(world))])
-    began = time.perf_counter()
-    OptionAgent(env, gamma=GAMMA).run_agent(1, steps, verbose_logging=False)
-    return steps / (time.perf_counter() - began)
+    return peers.simpleoptions_rate(world, list(map(Hallway, hallway_options(world))), slip=1 / 3)
 
 
 def speed():
@@ -88,16 +55,10 @@ def speed():
         ("8 hallway options, no planning", engine(), 500_000),
         ("8 options of its own, no planning", engine(options=8), 500_000),
         ("8 hallway options, 10 look-aheads", engine(budget=10), 500_000),
-        ("the first, through Gymnasium", engine(gymnasium.Wrapper(FourRooms())), 50_000),
         ("Opaca", habitus.Opaca("four-rooms"), 2_000_000),
     ]:
         rate = rate_of(agent, steps)
         print(f"{name:44}{rate:12,.0f} steps/s {rate / peer:7.1f}×")
-    for env in ("Taxi-v4", "MountainCar-v0"):
-        for name in ("opaca", "engine"):
-            print(
-                f"{name + ' on ' + env:44}{rate_of(habitus.make_agent(name, env), 30_000):12,.0f}"
-            )
 
 
 def real_time(seconds=60):

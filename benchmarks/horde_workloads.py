@@ -53,13 +53,9 @@ def million(questions=1000):
 NEXTING = Workload(np.array([0, 0.8, 0.95, 0.9875]), 540, 6065, 457)
 
 
-def jax_seconds(workload, steps, repeats=3):
-    """Seconds a step for TD(λ) in one `scan`, with shared traces and a dense update in place.
-
-    Also returns the first question's weights after `steps` steps. There are two natural ways to
-    read dense features, and the faster counts.
-    """
-    import jax
+def jax_step(workload):
+    """TD(λ) with shared traces and a dense update. There are two natural ways to read dense
+    features, and `multiplies` chooses between them."""
     import jax.numpy as jnp
 
     gammas = jnp.asarray(workload.gammas, jnp.float32)[:, None]
@@ -78,6 +74,15 @@ def jax_seconds(workload, steps, repeats=3):
         change = workload.step_size * (signals + gammas * then - now)
         return (w + z[:, :, None] * change[:, None, :], z), None
 
+    return step
+
+
+def jax_seconds(workload, steps, repeats=3):
+    """Seconds a step in one `scan`, the faster way, and the first question's final weights."""
+    import jax
+    import jax.numpy as jnp
+
+    step, gammas = jax_step(workload), workload.gammas
     x, signals = workload.stream(steps)
     inputs = jax.device_put((x[:-1], signals, x[1:]))
     shape, times = (len(gammas), workload.features, workload.signals), []

@@ -1,11 +1,9 @@
-"""How fast the predictor is through each interface, beside river, and how its memory grows.
+"""A log file against real time, and how the command's memory grows.
 
-python benchmarks/streams_speed.py [--river] [LOG]
-python benchmarks/streams_speed.py --memory
+python benchmarks/streams_speed.py [LOG] [--memory]
 """
 
 import argparse
-import io
 import os
 import subprocess
 import sys
@@ -15,38 +13,14 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+from measure import seconds
 from pyarrow import csv
-from streams import river_predictions
 from streams_logs import smooth
 
-import habitus
 from habitus.reports.streams import StreamReport
-from habitus.streams.jobs import predict_file, predict_stream, predictor_for
-from habitus.streams.logs.log import FileLog, LiveLog
+from habitus.streams.jobs import predict_file, predictor_for
+from habitus.streams.logs.log import FileLog
 from habitus.streams.logs.roles import LogOptions
-
-
-def seconds(job, *arguments):
-    start = time.perf_counter()
-    job(*arguments)
-    return time.perf_counter() - start
-
-
-def live(signals, river):
-    log = smooth(np.random.default_rng(0), 3000, signals)
-    named = [dict(zip(map(str, range(signals)), row, strict=True)) for row in log.tolist()]
-    for form, readings in ("array", log), ("dict", named):
-        update = habitus.Predictor().update
-        costs = [1e6 * seconds(update, reading, row / 100) for row, reading in enumerate(readings)]
-        middle, tail = np.percentile(costs[1000:], [50, 99])
-        print(f"{signals} signals, update({form}): {middle:.0f} µs, 99th percentile {tail:.0f}")
-    print(
-        f"{signals} signals, learn: {seconds(habitus.Predictor().learn, log) / 3e-3:.1f} µs a row"
-    )
-    if river:  # Horizon 1 learns from every row. Three horizons need three sets of models.
-        river_predictions(log[:5], 1, 1e-3)
-        cost = 3 * seconds(river_predictions, log[:500], 1, 1e-3) / 500
-        print(f"{signals} signals, river: {1e6 * cost:.0f} µs a row")
 
 
 def whole_log(path):
@@ -63,10 +37,6 @@ def whole_log(path):
         f"File to predictions.csv: {cost:.2f} s, {log.usual_step * log.rows / cost:.0f}× real time"
     )
     print(f"Report: {report:.2f} s")
-    lines = path.read_bytes().splitlines(keepends=True)[:1001]
-    stream = LiveLog(io.BytesIO(b"".join(lines)), log.options)
-    cost = seconds(predict_stream, stream, io.BytesIO(), lambda log: predictor_for(log, None))
-    print(f"Standard input: {1e6 * cost / (len(lines) - 1):.0f} µs a line")
 
 
 def memory(rows):
@@ -88,14 +58,10 @@ def memory(rows):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("log", nargs="?", type=Path)
-    parser.add_argument("--river", action="store_true")
     parser.add_argument("--memory", action="store_true")
     given = parser.parse_args()
     if given.memory:
         memory(1_000_000)
         memory(10_000_000)
-    else:
-        for signals in 4, 64, 500:
-            live(signals, given.river and signals <= 64)
-        if given.log:
-            whole_log(given.log)
+    if given.log:
+        whole_log(given.log)

@@ -3,10 +3,14 @@ import json
 import sys
 from pathlib import Path
 
+import gymnasium
 import pytest
 
+from habitus import Flat, compare, evaluate
 from habitus.cli import main
 from habitus.experiments.catalogue import EXPERIMENTS
+from habitus.experiments.workers import Workers
+from tests.tasks import Corridor
 
 OWN_TASK = """
 import gymnasium
@@ -138,3 +142,14 @@ def test_a_rehearsal_too_short_to_learn_fails_its_claims(habitus, name):
     habitus(f"reproduce {name} --seeds 2 --scale 0.0002 --jobs 1 --out run")
     page = Path("run/report.html").read_text()
     assert "A rehearsal" in page and "does not hold" in page
+
+
+def test_an_id_registered_only_here_reaches_the_workers(tmp_path):
+    gymnasium.register("Unshared-v0", Corridor)
+    result = compare("Unshared-v0", ["flat"], 2, 500, tmp_path / "out", workers=Workers(2))
+    assert not result.failures and [run.final for run in result.runs["flat"]] == [1, 1]
+
+
+@pytest.mark.parametrize("name", ["tests.tasks:Corridor", "tests/tasks.py:Corridor"])
+def test_a_class_needs_no_registration(name):
+    assert evaluate(Flat(name).learn(500), episodes=2).score == 1

@@ -46,6 +46,8 @@ def test_skills_transfer_to_another_map(trained, frozen, tmp_path):
     assert same == frozen and set(Maze.action_names) <= set(skill_names(agent))
     fresh = Habs(Maze(habitus.generate_maze(1))).learn(3000)
     assert len(fresh.diagnose()) > 1 and agent.layer.record.count > fresh.layer.record.count
+    agent.save(tmp_path / "new")
+    assert_same_state(habitus.load(tmp_path / "new").learn(2000), agent.learn(2000))
 
 
 def test_skills_of_another_shape_are_refused_and_change_nothing(trained):

@@ -148,3 +148,17 @@ def test_bad_options_write_nothing(frame, content, options, message):
     with pytest.raises(InputError, match=message):
         run("log.csv", "--out", "out", *options)
     assert not list(Path().glob("out/*"))
+
+
+@pytest.mark.parametrize("fault", ["50,oops", "50,1,2", '50,"1"2', "3,1"])
+def test_queued_lines_before_a_bad_one_are_answered(fault):
+    good = "time,x\n" + "".join(f"{row},{row % 7}\n" for row in range(50))
+
+    def answer(text, out):
+        log = LiveLog(io.BytesIO(text.encode()), LogOptions())
+        predict_stream(log, out, lambda log: predictor_for(log, None))
+
+    answer(good, clean := io.BytesIO())
+    with pytest.raises(InputError, match=r"[Ll]ine 52"):
+        answer(f"{good}{fault}\n51,1\n", cut_short := io.BytesIO())
+    assert cut_short.getvalue() == clean.getvalue()

@@ -14,6 +14,7 @@ from habitus.skills.discovery import UNUSED
 from habitus.skills.growing import GrowingLayer
 
 _SURVEY_EVERY = 1000
+_HOPE_WITH_OLD_SKILLS = 0.01  # Wandering finds new behaviours, and most are known by now.
 _LAYER = "machine.hierarchy."
 
 
@@ -88,7 +89,7 @@ class Habs(Hierarchical):
         try:
             for prefix, part in parts.items():
                 restore(part, {name: arrays[_LAYER + prefix + name] for name in blank[prefix]})
-            layer.take_over(float(arrays[_LAYER + "pace"]))
+            pace = float(arrays[_LAYER + "pace"])
         except (KeyError, InputError):
             for prefix, part in parts.items():
                 restore(part, blank[prefix])
@@ -96,3 +97,5 @@ class Habs(Hierarchical):
                 "Skills transfer between habs agents whose actions, skill_features, behaviour and "
                 "skills settings have the same sizes, and these do not."
             ) from None
+        layer.free.hope = _HOPE_WITH_OLD_SKILLS
+        layer.take_over(pace)

@@ -9,6 +9,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from habitus import __version__
 from habitus.agents.callbacks import Point
 from habitus.core.errors import InputError
 from habitus.core.files import FilePath, replacing
@@ -63,7 +64,9 @@ def open_folder(
             scratch.unlink()
     else:
         folder = new_folder(out, plan["env"])
-    versions = {name: version(name) for name in ("habitus", "numpy", "numba", "gymnasium")}
+    versions = {"habitus": __version__} | {
+        name: version(name) for name in ("numpy", "numba", "gymnasium")
+    }
     with replacing(folder / "settings.json") as scratch:
         record = {**plan, "versions": {"python": platform.python_version(), **versions}}
         scratch.write_text(json.dumps(record, indent=2) + "\n")

@@ -13,6 +13,7 @@ from habitus.reports.curves import box_plot
 from habitus.reports.page import Plot, Section
 from habitus.reports.style import short
 from habitus.worlds.generated import generate_maze
+from habitus.worlds.maze import Maze
 
 _GOOD = 0.9
 # `within` is the position in a hand-made area, so an agent that finds its own may not see it.
@@ -24,20 +25,28 @@ def _trial(label: str, steps: int, settings: dict[str, object], **world: object)
     return Trial("maze", "habs", 0, marks, settings, world, 10, label, _GOOD)
 
 
-def _adopt_skills(practice: int, agent: Habs) -> None:
-    agent.adopt_skills(Habs("maze", seed=agent.seed).learn(practice))
+def _adopt_skills(practice: int, further_maps: int, agent: Habs) -> None:
+    """Skills from the Maze, carried through further maps in which only the hierarchy acts."""
+    old = Habs("maze", seed=agent.seed).learn(practice)
+    for number in range(further_maps):
+        new = Habs(Maze(generate_maze(number)), seed=agent.seed, exploring_share=1)
+        new.adopt_skills(old)
+        old = new.learn(practice)
+    agent.adopt_skills(old)
 
 
 def run(bench: Bench) -> Findings:
-    large, new = {"map": generate_maze(100, 110, 116), "max_steps": 5000}, generate_maze(105)
-    adopt = partial(_adopt_skills, bench.scaled(50_000))
+    large = {"map": generate_maze(100, 110, 116), "max_steps": 5000}
+    new = _trial("new skills", 200_000, {}, map=generate_maze(105))
+    adopt = partial(_adopt_skills, bench.scaled(25_000))
     groups = bench.run(
         _trial("given abstraction", 300_000, {}),
         _trial("found abstraction", 300_000, _UNAIDED),
         _trial("two layers", 1_500_000, {}, **large),
         _trial("three layers", 1_500_000, {"layers": 3}, **large),
-        _trial("new skills", 200_000, {}, map=new),
-        replace(_trial("transferred skills", 200_000, {}, map=new), prepare=adopt),
+        new,
+        replace(new, label="skills from one map", prepare=partial(adopt, 0)),
+        replace(new, label="skills from six maps", prepare=partial(adopt, 5)),
     )
 
     def claim(statement: str, first: str, second: str, factor: float, expected: str) -> Claim:
@@ -62,12 +71,11 @@ def run(bench: Bench) -> Findings:
             1,
             "fewer steps",
         ),
-        claim(
-            "Transferred skills speed up a new map",
-            "transferred skills",
-            "new skills",
-            0.5,
-            "half the steps",
+        *(
+            claim(
+                f"{name.capitalize()} speed up a new one", name, "new skills", 0.5, "half the steps"
+            )
+            for name in ("skills from one map", "skills from six maps")
         ),
     ]
     steps = {name: np.array([run.steps_to(_GOOD) for run in runs]) for name, runs in groups.items()}

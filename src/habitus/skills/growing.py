@@ -50,7 +50,6 @@ class GrowingLayer(Layer):
         self.novelty, self.gamma = settings.novelty, above.gamma
         self.free, self.undoing = free, settings.novelty
         self.prospects, self.way_back = free.prospects, NO_ACTION  # A layer below writes these.
-        above.prospects[-1] = free.hope
         self.boredom, self.memory_size = boredom, self.memory_size + TRAIL_SIZE
         self.waited, self.discount, self.running = 0, 1.0, NO_ACTION
         skills.mismatch = settings.mismatch_reward
@@ -72,7 +71,7 @@ class GrowingLayer(Layer):
     def _offer_skills(self) -> None:
         """Let the level above choose the skills that exist, and the free one."""
         self.above.mask[:] = np.arange(self.skills.policies) < self.clusters.used
-        self.above.mask[-1] = True
+        self.above.mask[-1], self.above.prospects[-1] = True, self.free.hope
 
     @kernel
     def start(self, reading: Array) -> None:

@@ -20,7 +20,7 @@ class Wanderer(Part):
     Its hashed memory has a fixed size. Where observations never repeat, it acts at random.
     """
 
-    saved = ("results", "state")
+    saved = ("results", "state", "hope")
 
     def __init__(self, boredom: Boredom, mask: Array, random: Random) -> None:
         self.boredom, self.mask, self.random = boredom, mask, random

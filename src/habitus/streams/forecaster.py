@@ -38,10 +38,14 @@ class Forecaster(Part):
     @kernel(nogil=True)
     def run(self, readings: Array, context: Array, predictions: Array, remarks: Array) -> None:
         """Learn from each row in turn, and fill in its predictions and remarks."""
+        steady, history, levels, situation = self.steady, self.history, self.levels, self.situation
         behaviour, questions = self.what_if.behaviour, self.outlook.questions
         for row in range(len(readings)):
-            out = predictions[row]
-            self._step(readings[row], context[row, TIME], out)
+            out, horizons = predictions[row], questions.count
+            dt = self._observe(readings[row], context[row, TIME])
+            self.outlook.update(history, levels, situation, steady, dt, out[:horizons])
+            if len(out) > horizons:
+                self.what_if.update(levels, situation, steady, dt, out[:horizons], out[horizons:])
             remarks[row, SURPRISE] = self.surprise.update(readings[row], out, questions)
             remarks[row, CULPRIT] = self.surprise.culprit
             behaviour.experience(self.situation.active, remarks[row, EXPERIENCE:])
@@ -52,14 +56,13 @@ class Forecaster(Part):
                     out[:, signal] = np.nan
 
     @kernel
-    def _step(self, readings: Array, time: float, out: Array) -> None:
-        steady, history, levels, situation = self.steady, self.history, self.levels, self.situation
-        dt, horizons = time - self.time if self.rows else 0.0, self.outlook.questions.count
+    def _observe(self, readings: Array, time: float) -> float:
+        """Bring the features up to date, and return the time since the last reading."""
+        steady, history = self.steady, self.history
+        dt = time - self.time if self.rows else 0.0
         steady.observe(readings, dt * (self.rows - 1) / self.elapsed if self.elapsed else 1.0)
         self.rows, self.time, self.elapsed = self.rows + 1, time, self.elapsed + dt
         history.observe(steady)
-        levels.observe(history, steady)
-        situation.observe(history, time)
-        self.outlook.update(history, levels, situation, steady, dt, out[:horizons])
-        if len(out) > horizons:
-            self.what_if.update(levels, situation, steady, dt, out[:horizons], out[horizons:])
+        self.levels.observe(history, steady)
+        self.situation.observe(history, time)
+        return dt

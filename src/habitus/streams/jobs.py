@@ -61,7 +61,7 @@ def predict_file(
 
 
 def predict_stream(log: LiveLog, out: IO[bytes], start: Callable[[LiveLog], Predictor]) -> None:
-    """Answer each line before reading the next. `start` is called once the signals are known."""
+    """Answer each line before waiting for more. `start` is called once the signals are known."""
     predictor = None
     for block in log.blocks():
         if predictor is None:

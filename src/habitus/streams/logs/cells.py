@@ -1,10 +1,8 @@
 """A log of any format as named columns of text, a chunk at a time."""
 
 import csv
-import io
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any, NamedTuple
@@ -16,11 +14,10 @@ import pyarrow.compute as pc
 from habitus.core.errors import InputError
 from habitus.core.part import Array
 from habitus.streams.logs.dialect import Dialect, find_dialect, is_settled, split, values, words
+from habitus.streams.logs.lines import Lines
 
 CHUNK_CELLS = 65_536
 MAX_COLUMNS = 10_000
-MAX_LINE = 1_000_000
-"""Characters."""
 
 _SAMPLE_LINES, _SAMPLE_CHARACTERS = 200, 20_000
 
@@ -37,15 +34,20 @@ class Cells(NamedTuple):
         starts = np.arange(len(self.places))[:, None] * self.width
         return self.texts.take((starts + np.array(columns, np.int64)).ravel())
 
+    def one_by_one(self) -> Iterator["Cells"]:
+        for row in range(len(self.places)):
+            texts = self.texts.slice(row * self.width, self.width)
+            yield Cells(texts, self.width, self.places[row : row + 1])
+
 
 class TextSource:
-    """Separated values, from a file or, a row at a time, from a `live` stream."""
+    """Separated values, from a file or, as soon as they arrive, from a `live` stream."""
 
     place = "line"
 
-    def __init__(self, text: IO[str], separator: str | None, live: bool) -> None:
+    def __init__(self, text: Lines, separator: str | None, live: bool) -> None:
         self.notes: list[str] = []
-        self.live, lines = live, self._lines(text)
+        self.live, self.waiting, lines = live, text.waiting, iter(text)
         sample, dialect = self._sample(lines, separator)
         self.separator, self.skipped = dialect.separator, dialect.start
         self.reader = split(chain(sample[dialect.start :], lines), self.separator, strict=True)
@@ -57,12 +59,6 @@ class TextSource:
         if titles := sum(bool(line.strip(" \t\r\n,;")) for line in above):
             self.notes.append(f"Skipped {titles} line{'s' * (titles > 1)} above the table.")
         self.started = False
-
-    def _lines(self, text: IO[str]) -> Iterator[str]:
-        for line in iter(partial(text.readline, MAX_LINE), ""):
-            if len(line) == MAX_LINE:
-                raise InputError(f"A line of the log is longer than {MAX_LINE:,} characters.")
-            yield line
 
     def _sample(self, lines: Iterator[str], separator: str | None) -> tuple[list[str], Dialect]:
         sample, size = [], 0
@@ -83,26 +79,31 @@ class TextSource:
         return sample, dialect
 
     def chunks(self) -> Iterator[Cells]:
-        width = len(self.names)
-        while True:
-            line = self.skipped + self.reader.line_num + 1
-            try:
-                rows = list(islice(self.reader, 1 if self.live else CHUNK_CELLS // width + 1))
-            except csv.Error as error:
-                line = self.skipped + self.reader.line_num
-                raise InputError(
-                    f"A quotation mark is misplaced by line {line}: {error}."
-                ) from None
-            if not rows:
-                return
-            kept = [index for index, row in enumerate(rows) if any(row) and self._is_data(row)]
-            rows = [
-                row if len(row := rows[index]) == width else self._fitted(row, line + index)
-                for index in kept
-            ]
-            if rows:
-                texts = pa.array(list(chain.from_iterable(rows)), pa.string())
-                yield Cells(pc.utf8_trim_whitespace(texts), width, line + np.array(kept))
+        """A live chunk is the first row alone, and from then on the rows that are waiting."""
+        width, cells, places = len(self.names), list[str](), list[int]()
+        most = 1 if self.live else CHUNK_CELLS
+        try:
+            for line, row in self._rows():
+                if any(row) and self._is_data(row):
+                    cells += row if len(row) == width else self._fitted(row, line)
+                    places.append(line)
+                if len(cells) >= most or (self.live and cells and not self.waiting):
+                    yield _trimmed(cells, width, places)
+                    cells, places, most = [], [], CHUNK_CELLS
+        except InputError:
+            if self.live and cells:  # The rows before a bad one still get their answers.
+                yield _trimmed(cells, width, places)
+            raise
+        if cells:
+            yield _trimmed(cells, width, places)
+
+    def _rows(self) -> Iterator[tuple[int, list[str]]]:
+        try:
+            for row in self.reader:
+                yield self.skipped + self.reader.line_num, row
+        except csv.Error as error:
+            line = self.skipped + self.reader.line_num
+            raise InputError(f"A quotation mark is misplaced by line {line}: {error}.") from None
 
     def _is_data(self, row: list[str]) -> bool:
         if row == self.names or (row[0][:1] == "#" and row[0][1:2] in "# "):
@@ -122,6 +123,10 @@ class TextSource:
                 "that line, or if the separator was misread, give --separator."
             )
         return (row + [""] * width)[:width]
+
+
+def _trimmed(cells: list[str], width: int, places: list[int]) -> Cells:
+    return Cells(pc.utf8_trim_whitespace(pa.array(cells, pa.string())), width, np.array(places))
 
 
 class ParquetSource:
@@ -158,14 +163,14 @@ Source = TextSource | ParquetSource
 
 @contextmanager
 def opened(log: Path | IO[bytes], separator: str | None, encoding: str) -> Iterator[Source]:
-    """A path is read in chunks, and may be compressed. A stream is read line by line."""
+    """A path is read in chunks, and may be compressed. A stream is read as it comes."""
     live = not isinstance(log, Path)
     try:
         with pa.input_stream(log) if isinstance(log, Path) else log as stream:
             if isinstance(log, Path) and log.suffix.lower() in (".parquet", ".pq"):
                 source: Source = ParquetSource(log)
             else:
-                source = TextSource(io.TextIOWrapper(stream, encoding, newline=""), separator, live)
+                source = TextSource(Lines(stream, encoding), separator, live)
             if len(source.names) > MAX_COLUMNS:
                 raise InputError(
                     f"A log may have {MAX_COLUMNS:,} columns, not {len(source.names):,}."

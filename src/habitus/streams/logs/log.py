@@ -1,5 +1,6 @@
 """A log's signals and actions, and its rows in blocks."""
 
+import copy
 import re
 from collections.abc import Iterator
 from itertools import chain
@@ -166,28 +167,41 @@ class LiveLog(Log):
         self.stream = stream
 
     def blocks(self) -> Iterator[Block]:
-        """A block a line. The signals are known once the first has come."""
+        """A block for the lines that have arrived. The signals are known after the first."""
         with opened(self.stream, self.options.separator, self.options.encoding) as source:
             for cells in self._begin(source):
                 if not self.decoder.signals:
                     self._tally(cells)
                     self._choose(source, more_to_come=True)
-                    names, extremes = dict(enumerate(self.signals)), Extremes(len(self.signals))
-                self._require_still_text(cells)
-                block = self.decoder.decode(cells)
-                self._require_clear()
-                if not self.trusting:
-                    extremes.add(block.readings)
-                    extremes.require_none(names, so_far=True)
-                yield block
+                    self.names, self.extremes = (
+                        dict(enumerate(self.signals)),
+                        Extremes(len(self.signals)),
+                    )
+                yield from self._up_to_a_fault(cells)
         if not self.trusting:
-            extremes.require_none(names)
+            self.extremes.require_none(self.names)
 
-    def _require_still_text(self, cells: Cells) -> None:
-        """One bad cell in the first row must not cost a signal."""
+    def _up_to_a_fault(self, cells: Cells) -> Iterator[Block]:
+        if len(cells.places) > 1:
+            before = copy.deepcopy((self.decoder, self.extremes))
+            try:
+                yield self._checked(cells)
+                return
+            except InputError:
+                self.decoder, self.extremes = before
+        yield from map(self._checked, cells.one_by_one())
+
+    def _checked(self, cells: Cells) -> Block:
+        # One bad cell in the first row must not cost a signal.
         for column, (_, error) in self.texts.items():
-            if _QUANTITY.fullmatch(cells.texts[column].as_py()):
+            if any(map(_QUANTITY.fullmatch, cells.of([column]).to_pylist())):
                 raise error
+        block = self.decoder.decode(cells)
+        self._require_clear()
+        if not self.trusting:
+            self.extremes.add(block.readings)
+            self.extremes.require_none(self.names, so_far=True)
+        return block
 
 
 def _require_few(actions: set[str | None]) -> None:
