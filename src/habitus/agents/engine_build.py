@@ -13,11 +13,11 @@ from habitus.core.random import Random
 from habitus.features.senses import Function
 from habitus.options.basis import Basis, combinations
 from habitus.options.choices import Choices
+from habitus.options.dyna import Dyna
 from habitus.options.machine import EngineMachine
 from habitus.options.memory import Memory
 from habitus.options.models import ENDED, OUTCOMES, REWARD, STEPS, OptionModels
 from habitus.options.outcomes import ELSEWHERE, Outcomes
-from habitus.options.planner import Planner
 from habitus.options.policy import FlatPolicy
 
 _SIGNALS = {"reward": REWARD, "steps": STEPS, "ended": ENDED}
@@ -92,5 +92,5 @@ def build_machine(
     models = OptionModels(choices, model_basis, outcomes.capacity, settings.gamma, settings.models)
     random = Random(int(policy.random.state[0]), stream=4)  # So options leave behaviour's alone.
     sources = build_sources(settings.options, wiring, functions, policy, settings.subtasks, random)
-    planner = Planner(policy.learner, models, memory, settings.planning)
+    planner = Dyna(policy.learner, models, memory, settings.planning)
     return EngineMachine(policy, sources, outcomes, planner)

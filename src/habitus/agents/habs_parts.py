@@ -92,10 +92,8 @@ class HabsBuilder:
         tracked: Array = NOTHING,
         distance: float = 0.0,
     ) -> Abstraction:
-        moved, code = (
-            self.wiring.derive("moved", len(tracked)),
-            BEHAVIOURS[self.settings.behaviour_code],
-        )
+        moved = self.wiring.derive("moved", len(tracked))
+        code = BEHAVIOURS[self.settings.behaviour_code]
         abstraction = Abstraction(state, np.append(measure, self.ended), tracked, moved, code)
         abstraction.quantiser, abstraction.distance = quantiser, distance
         return abstraction
@@ -119,10 +117,8 @@ class HabsBuilder:
         skills = make_replay(
             self.wiring.columns, view, mask, settings, self.random, settings.most + 1
         )
-        boredom, centres = (
-            Boredom(view, settings.boredom),
-            np.zeros((settings.most, abstraction.code.size)),
-        )
+        boredom = Boredom(view, settings.boredom)
+        centres = np.zeros((settings.most, abstraction.code.size))
         clusters = Clusters(centres, 0, settings.cluster_rate)
         free = free or Wanderer(boredom, mask, self.random)
         return GrowingLayer(above, skills, boredom, free, abstraction, clusters, settings)
@@ -131,17 +127,18 @@ class HabsBuilder:
         settings, wiring, view = self.settings.habit, self.wiring, self.features
         discrete = bool((wiring.columns.kinds[view] != "real").all())
         few = len(view) <= FEW_COLUMNS
-        if settings.approximator == "table" or (
-            settings.approximator == "auto" and discrete and few
-        ):
+        tabular = (
+            discrete and few
+            if settings.approximator == "auto"
+            else settings.approximator == "table"
+        )
+        if tabular:
             choice = LearnerSettings(gamma=settings.gamma or 0.99, epsilon=settings.epsilon)
             return TableHabit(
                 make_planner(view, wiring.mask, choice, self.random, settings.sweeps, 0.0)
             )
-        adapt_gamma, settings = (
-            discrete and settings.gamma is None,
-            settings.completed(discrete, few),
-        )
+        adapt_gamma = discrete and settings.gamma is None
+        settings = settings.completed(discrete, few)
         codes = 0, len(wiring.mask)
         recalled = wiring.derive("recalled", settings.recall * discrete, codes, "category")
         inputs = np.append(view, recalled)

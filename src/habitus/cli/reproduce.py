@@ -32,11 +32,9 @@ def reproduce(
     from habitus.experiments.workers import Workers
 
     with Workers(jobs, cluster) as workers:
-        folder, bench, found = (
-            new_folder(out, f"reproduce-{name}"),
-            Bench(seeds, scale, workers),
-            [],
-        )
+        folder = new_folder(out, f"reproduce-{name}")
+        bench = Bench(seeds, scale, workers)
+        found = []
         try:
             for each in EXPERIMENTS if name == "all" else [name]:
                 found.append((each, run_experiment(each, bench)))

@@ -67,10 +67,8 @@ class Learner(Part):
         # The padding keeps rows far enough apart for the vectorised loops' overlap checks.
         self.scratch = np.zeros((lanes, _PREDICTION + 1, signals + 80), float32)
         self.tables = np.zeros((lanes, 2, features + 80), float32)
-        self.zeros, self.ones = (
-            np.zeros(max(features, signals), float32),
-            np.ones(features, float32),
-        )
+        self.zeros = np.zeros(max(features, signals), float32)
+        self.ones = np.ones(features, float32)
         self.live[:], self.claims = np.arange(features), no_claims(lanes)
 
     def weights(self) -> Array:

@@ -10,7 +10,7 @@ from habitus.core.part import Array, Part
 from habitus.core.snapshot import require_within
 from habitus.learning.rows import combine, list_nonzero, project, scatter
 from habitus.learning.spreader import Spreader
-from habitus.learning.vectors import LANES, add_scaled, aligned_rows
+from habitus.learning.vectors import add_scaled, aligned_rows
 
 _MOMENTUM, _MEMORY, _STEADY = 0.9, 0.999, 1e-6
 _AVERAGING = 0.003
@@ -28,14 +28,8 @@ class Deep(Part):
     """
 
     saved = (
-        "weights",
-        "averages",
-        "velocities",
-        "squares",
-        "updates",
-        "shift",
-        "scale",
-        "activity",
+        *("weights", "averages", "velocities", "squares", "activity"),
+        *("updates", "shift", "scale"),
     )
 
     def __init__(
@@ -52,22 +46,19 @@ class Deep(Part):
             aligned_rows(rows, hidden) for _ in range(4)
         )
         self.deviations = np.array([min(inputs, 32), hidden / 2]) ** -0.5
-        for layer, span in enumerate(
-            np.split(self.weights, [self.first_unit, self.first_output - 1])[:2]
-        ):
-            span[:] = rng.normal(0, self.deviations[layer], span.shape)
+        spans = np.split(self.weights[: self.first_output - 1], [self.first_unit])
+        for span, deviation in zip(spans, self.deviations, strict=True):
+            span[:] = rng.normal(0, deviation, span.shape)
         self.activity = aligned_rows(2, hidden)
         self.averages = aligned_rows(rows, hidden)
         self.averages[:] = self.weights
         self.updates, self.shift, self.scale = 0, 0.0, 1.0
 
         # For each layer: the rows that took part in the last pass, how much, and how many did.
-        longest = max(inputs, hidden, policies * (actions + 1), 2 * policies) + 2 * LANES
+        longest = max(inputs, hidden, policies * (actions + 1)) + 4  # Listing needs spare entries.
         self.rows, self.counts = np.zeros((3, longest), np.int32), np.zeros(2, np.int64)
-        self.levels, self.products = (
-            np.zeros((3, longest), np.float32),
-            np.zeros(longest, np.float32),
-        )
+        self.levels = np.zeros((3, longest), np.float32)
+        self.products = np.zeros(longest, np.float32)
         self.output_rows = np.arange(self.first_output, rows + 3, dtype=np.int32) % rows
         self.units, self.errors = aligned_rows(2, hidden), aligned_rows(2, hidden)
         self.spread = np.zeros(features.dense.shape[1], np.float32)
@@ -89,10 +80,8 @@ class Deep(Part):
     @kernel
     def forward(self, slot: int, weights: Array) -> None:
         features, rows, levels = self.features, self.rows[0], self.levels[0]
-        count, reals = (
-            _list_active(features.active[slot], features.tiles.zeros, rows, levels),
-            features.dense[slot],
-        )
+        count = _list_active(features.active[slot], features.tiles.zeros, rows, levels)
+        reals = features.dense[slot]
         if self.spreader.size:
             self.spreader.apply(reals, self.spread)
             self.spread[self.spreader.size], reals = 1, self.spread
@@ -182,7 +171,7 @@ class Deep(Part):
 
 @kernel(long_loops=True)
 def _list_active(active: Array, zeros: Array, rows: Array, levels: Array) -> int:
-    # Each entry is written, then kept or not by the count: a branch would mispredict.
+    """As `list_nonzero`, for binary features."""
     count = np.uint64(0)
     for grid in range(len(active)):
         rows[count] = active[grid]

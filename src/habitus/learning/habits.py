@@ -58,10 +58,10 @@ class TableHabit(Part):
 
 
 class NetworkHabit(Part):
-    """Learns by replay, with two defences against going in circles.
+    """Learns by replay, with three defences against going in circles.
 
-    *Curiosity* pays a little for each observation that is new in the episode. *Boredom* lowers
-    the value of an action that was just taken in the very same observation, by a bounded amount.
+    Besides `Boredom`, *curiosity* pays a little for each observation that is new in the episode,
+    and the `recalled` columns show the network what it has just seen and done.
     """
 
     saved = ("stamps", "episode", "since", "quickest", "prize")
@@ -110,11 +110,9 @@ class NetworkHabit(Part):
     @kernel
     def _recall(self, reading: Array, trail: Array) -> float:
         """Show the network whether this observation is on the trail, and the last actions."""
-        state, recalled, actions = (
-            self.boredom.signature(reading),
-            self.recalled,
-            len(self.learner.q),
-        )
+        state = self.boredom.signature(reading)
+        recalled = self.recalled
+        actions = len(self.learner.q)
         if len(recalled):
             seen = False
             for i in range(0, len(trail), 2):

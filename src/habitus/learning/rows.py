@@ -8,12 +8,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from habitus.learning.vectors import INT, LANES, ROW, VECTOR, multiply_add, shuffle, splat, vectors
+from habitus.core.jit import kernel
+from habitus.core.part import Array
+from habitus.learning.vectors import LANES, ROW, VECTOR, multiply_add, shuffle, splat, vectors
 
 BLOCK = 64
 _PARTS = range(BLOCK // LANES)
@@ -69,10 +72,8 @@ def combine(_: Any, vector: Any, matrix: Any, rows: Any, levels: Any, count: Any
     """vector = Σ levels[i] × matrix[rows[i]]"""
 
     def generate(context: Any, builder: Any, _: Any, args: Any) -> None:
-        walk, sums = (
-            _Walk(context, builder, args),
-            [cgutils.alloca_once(builder, VECTOR) for _ in _PARTS],
-        )
+        walk = _Walk(context, builder, args)
+        sums = [cgutils.alloca_once(builder, VECTOR) for _ in _PARTS]
         with walk.blocks() as block:
             for part in sums:
                 builder.store(VECTOR(None), part)
@@ -136,38 +137,16 @@ def project(_: Any, vector: Any, matrix: Any, rows: Any, levels: Any, count: Any
     return _SIGNATURE, generate
 
 
-@intrinsic
-def list_nonzero(_: Any, vector: Any, first: Any, rows: Any, levels: Any, count: Any) -> Any:
+@kernel(long_loops=True)
+def list_nonzero(vector: Array, first: int, rows: Array, levels: Array, count: int) -> int:
     """Append each non-zero vector[j] to `levels`, and `first` + j to `rows`. Returns the count.
 
-    Both lists need `LANES` spare entries.
+    Each entry is written, then kept or not by the count: a branch would mispredict. So both lists
+    need a spare entry.
     """
-    numbers, flags = ir.VectorType(INT, LANES), ir.VectorType(ir.IntType(1), LANES)
-
-    def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        vector, width = vectors(context, builder, args[0])
-        rows = context.make_array(_INDICES)(context, builder, args[2]).data
-        levels = context.make_array(ROW)(context, builder, args[3]).data
-        count = cgutils.alloca_once_value(builder, args[4])
-        with cgutils.for_range(builder, width) as loop:
-            values, end = (
-                builder.load(builder.gep(vector, [loop.index]), align=4),
-                builder.load(count),
-            )
-            kept = builder.fcmp_unordered("!=", values, VECTOR(None))
-            start = builder.add(args[1], builder.mul(builder.trunc(loop.index, INT), INT(LANES)))
-            indices = builder.add(splat(builder, start), numbers(list(range(LANES))))
-            for target, source, kind in ((rows, indices, "i32"), (levels, values, "f32")):
-                compress = cgutils.get_or_insert_function(
-                    builder.module,
-                    ir.FunctionType(source.type, [source.type, flags, source.type]),
-                    f"llvm.experimental.vector.compress.v{LANES}{kind}",
-                )
-                packed = builder.call(compress, [source, kept, source.type(ir.Undefined)])
-                place = builder.bitcast(builder.gep(target, [end]), source.type.as_pointer())
-                builder.store(packed, place, align=4)
-            added = builder.ctpop(builder.bitcast(kept, ir.IntType(LANES)))
-            builder.store(builder.add(end, builder.zext(added, end.type)), count)
-        return builder.load(count)
-
-    return types.int64(ROW, types.int32, _INDICES, ROW, types.int64), generate
+    end = np.uint64(count)
+    for j in range(len(vector)):
+        value = vector[j]
+        rows[end], levels[end] = first + j, value
+        end += np.uint64(value != 0)
+    return np.int64(end)  # type: ignore[return-value]

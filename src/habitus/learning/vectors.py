@@ -18,7 +18,7 @@ from habitus.core.part import Array
 LANES = 16
 VECTOR = ir.VectorType(ir.FloatType(), LANES)
 ROW = types.float32[::1]
-INT = ir.IntType(32)
+_INT = ir.IntType(32)
 
 
 def padded(length: int) -> int:
@@ -44,11 +44,11 @@ def multiply_add(builder: Any, a: Any, b: Any, c: Any) -> Any:
 
 def shuffle(builder: Any, a: Any, b: Any, lanes: Sequence[int]) -> Any:
     """The listed lanes of `a` and `b` laid end to end."""
-    return builder.shuffle_vector(a, b, ir.VectorType(INT, len(lanes))(list(lanes)))
+    return builder.shuffle_vector(a, b, ir.VectorType(_INT, len(lanes))(list(lanes)))
 
 
 def splat(builder: Any, number: Any) -> Any:
-    first = builder.insert_element(ir.VectorType(number.type, LANES)(None), number, INT(0))
+    first = builder.insert_element(VECTOR(None), number, _INT(0))
     return shuffle(builder, first, first, [0] * LANES)
 
 
@@ -66,7 +66,7 @@ def dot(_: Any, a: Any, b: Any) -> Any:
         for half in (8, 4, 2, 1):
             swapped = shuffle(builder, total, total, [i ^ half for i in range(LANES)])
             total = builder.fadd(total, swapped)
-        return builder.extract_element(total, INT(0))
+        return builder.extract_element(total, _INT(0))
 
     return types.float32(ROW, ROW), generate
 

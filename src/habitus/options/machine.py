@@ -7,10 +7,10 @@ from habitus.core.part import Array, Part
 from habitus.core.random import Random
 from habitus.learning.chooser import NO_ACTION
 from habitus.options.basis import Basis, copy_features
+from habitus.options.dyna import Dyna
 from habitus.options.given import PythonOptions, TableOptions
 from habitus.options.models import ENDED, OUTCOMES
 from habitus.options.outcomes import Outcomes
-from habitus.options.planner import Planner
 from habitus.options.policy import FlatPolicy
 from habitus.options.subtasks import Subtasks
 
@@ -30,7 +30,7 @@ class EngineMachine(Part):
     saved = ("model_x", "unfinished", "abandoned")
 
     def __init__(
-        self, policy: FlatPolicy, sources: Sources, outcomes: Outcomes, planner: Planner
+        self, policy: FlatPolicy, sources: Sources, outcomes: Outcomes, planner: Dyna
     ) -> None:
         self.policy, self.outcomes, self.planner = policy, outcomes, planner
         self.python, self.tables, self.subtasks, self.skills = sources

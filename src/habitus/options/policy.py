@@ -74,10 +74,8 @@ class FlatPolicy(Part):
         self.state.age(starting)
         copy_features(self.x, self.x_last)
         for action in range(len(self.mask)):
-            self.allowed_last[action], self.allowed[action] = (
-                self.allowed[action],
-                self.mask[action],
-            )
+            self.allowed_last[action] = self.allowed[action]
+            self.allowed[action] = self.mask[action]
         self.update_state(reading, self.state.memory, self.x, True)
 
     @kernel

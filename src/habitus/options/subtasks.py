@@ -43,10 +43,8 @@ class Subtasks(Part):
     ) -> None:
         self.policy, self.random, self.actions = policy, random, len(policy.mask)
         self.numbers = np.array([goal.option for goal in goals], np.int64)
-        self.q, self.step_size = (
-            Weights(policy.basis, len(goals) * self.actions),
-            settings.step_size,
-        )
+        self.q = Weights(policy.basis, len(goals) * self.actions)
+        self.step_size = settings.step_size
         self.respects = np.array([goal.bonus is not None for goal in goals], np.bool_)
         self.bonuses = np.array([1.0 if g.bonus is None else g.bonus for g in goals], float)
         self.gammas = np.where(self.respects, policy.gamma, settings.gamma)

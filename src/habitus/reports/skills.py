@@ -23,10 +23,8 @@ _PANELS = {1: [(0, 0)], 2: [(1, 0)], 3: [(1, 0), (1, 2)], 4: [(1, 0), (3, 2)]}
 
 def skill_names(agent: Any) -> list[str]:
     """Each skill's main change, such as 'north' in a built-in world or 'abstraction[2] up'."""
-    clusters, known = (
-        agent.layer.clusters,
-        getattr(agent.env and agent.env.unwrapped, "change_names", {}),
-    )
+    clusters = agent.layer.clusters
+    known = getattr(agent.env and agent.env.unwrapped, "change_names", {})
     names = []
     for centre in clusters.centres[: clusters.used]:
         column = agent.behaviour_names()[main := np.abs(centre).argmax()]
@@ -78,26 +76,20 @@ def _behaviour_space(agent: Any) -> Figure:
     record, clusters = agent.layer.record, agent.layer.clusters
     arrived = record.latest("outcomes") != TIMED_OUT
     points, skills = record.latest("behaviours")[arrived], record.latest("skills")[arrived]
-    centres, names = (
-        clusters.centres[: clusters.used],
-        [f"change of {n}" for n in agent.behaviour_names()],
-    )
+    centres = clusters.centres[: clusters.used]
+    names = [f"change of {n}" for n in agent.behaviour_names()]
     varying = np.flatnonzero(np.any(centres, axis=0))  # Columns that never changed say nothing.
     if len(varying):
-        points, centres, names = (
-            points[:, varying],
-            centres[:, varying],
-            [names[i] for i in varying],
-        )
+        points = points[:, varying]
+        centres = centres[:, varying]
+        names = [names[i] for i in varying]
     if centres.shape[1] > 4:
         basis = np.linalg.svd(
             np.vstack([points, centres, np.eye(4, centres.shape[1])]), full_matrices=False
         )[2][:4].T
-        points, centres, names = (
-            points @ basis,
-            centres @ basis,
-            [f"component {i + 1}" for i in range(4)],
-        )
+        points = points @ basis
+        centres = centres @ basis
+        names = [f"component {i + 1}" for i in range(4)]
     pairs = _PANELS[len(names)]
     figure, axes = panels(1, len(pairs), height=4.4)
     points = points + np.random.default_rng(0).normal(0, 0.015, points.shape)  # Repeats would hide.

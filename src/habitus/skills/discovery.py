@@ -25,12 +25,10 @@ class Quantiser(Part):
     def __init__(
         self, sources: Array, width: float, cells: Array, offsets: Array, readable: int
     ) -> None:
-        self.sources, self.cells, self.offsets, self.readable = (
-            sources.copy(),
-            cells,
-            offsets,
-            readable,
-        )
+        self.sources = sources.copy()
+        self.cells = cells
+        self.offsets = offsets
+        self.readable = readable
         self.origins, self.widths = np.zeros(len(sources)), np.full(len(sources), float(width))
 
     def restored(self) -> None:
@@ -62,10 +60,8 @@ class Survey(Part):
         self.candidates, self.spans, self.steps = candidates, spans, 0
         self.whole = whole
         self.last, self.squares = np.zeros(len(candidates)), np.zeros(len(candidates))
-        self.lowest, self.smallest = (
-            np.full(len(candidates), 1e300),
-            np.full(len(candidates), 1e300),
-        )
+        self.lowest = np.full(len(candidates), 1e300)
+        self.smallest = np.full(len(candidates), 1e300)
         self.highest = -self.lowest
         self.changes, self.effects = np.zeros((actions, len(candidates))), np.zeros(actions)
 
@@ -76,10 +72,8 @@ class Survey(Part):
         for i in range(len(self.candidates)):
             value = reading[self.candidates[i]]
             change, self.last[i] = abs(value - self.last[i]), value
-            self.lowest[i], self.highest[i] = (
-                min(self.lowest[i], value),
-                max(self.highest[i], value),
-            )
+            self.lowest[i] = min(self.lowest[i], value)
+            self.highest[i] = max(self.highest[i], value)
             if action >= 0 and change:
                 any_change = True
                 self.changes[action, i] += 1
@@ -90,7 +84,10 @@ class Survey(Part):
             self.effects[action] += any_change
 
     def extend(self, quantiser: Quantiser, context: Quantiser) -> bool:
-        """Add the columns that have earned a place. Earlier ones stay, and so do their skills."""
+        """Add the columns that have earned a place. Earlier ones stay, and so do their skills.
+
+        `context` gets a column that plans depend on, but that is no part of a behaviour.
+        """
         added, counts = False, self.changes.sum(axis=0)
         reliable = (self.changes >= _RELIABLE * self.effects[:, None]) & (self.changes > 0)
         effects = np.flatnonzero(reliable.any(axis=0))

@@ -69,10 +69,8 @@ class SkillLayer(Layer):
         settings: SkillSettings,
     ) -> None:
         super().__init__(above, skills, abstraction, clusters, settings.timeout)
-        self.timeout_reward, self.mismatch_reward = (
-            settings.timeout_reward,
-            settings.mismatch_reward,
-        )
+        self.timeout_reward = settings.timeout_reward
+        self.mismatch_reward = settings.mismatch_reward
 
     @kernel
     def start(self, reading: Array) -> int:

@@ -17,6 +17,7 @@ class Strategist(Part):
     """A planner for the task and a scout for exploring, which share one model of the skills.
 
     Their values are never added, so no bonus has to be matched to the size of the rewards.
+    The layer below writes `prospects`, and the `way_back` that would undo its last behaviour.
     """
 
     def __init__(self, task: Planner, places: States, context: Quantiser) -> None:

@@ -23,10 +23,8 @@ class Regression(Part):
     ) -> None:
         padded, self.lam = len(levels.x), lam
         self.inverses = np.tile(np.eye(levels.size, padded) / ridge, (questions, 1, 1))
-        self.weights, self.traces = (
-            np.zeros((questions, signals, padded)),
-            np.zeros((questions, padded)),
-        )
+        self.weights = np.zeros((questions, signals, padded))
+        self.traces = np.zeros((questions, padded))
         self.offsets, self.errors = np.zeros((2, questions, signals))
         self.sways = np.zeros(questions)
         self.drop, self.gain, self.pull = np.zeros((3, padded))

@@ -65,10 +65,8 @@ class TileHorde(Part):
     def __init__(
         self, situation: Situation, signals: int, questions: int, rule: str, step_size: float
     ) -> None:
-        features, alpha = (
-            situation.tiles.size if questions else 1,
-            step_size / len(situation.active),
-        )
+        features = situation.tiles.size if questions else 1
+        alpha = step_size / len(situation.active)
         asked = [Question(lam=LAMBDA)] * max(questions, 1)
         self.learner = Learner(features, signals, asked, True, rule, alpha)
         # Each question has its own cumulants, so they go in as the outcomes of a sure stop.

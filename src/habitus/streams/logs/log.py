@@ -173,10 +173,8 @@ class LiveLog(Log):
                 if not self.decoder.signals:
                     self._tally(cells)
                     self._choose(source, more_to_come=True)
-                    self.names, self.extremes = (
-                        dict(enumerate(self.signals)),
-                        Extremes(len(self.signals)),
-                    )
+                    self.names = dict(enumerate(self.signals))
+                    self.extremes = Extremes(len(self.signals))
                 yield from self._up_to_a_fault(cells)
         if not self.trusting:
             self.extremes.require_none(self.names)

@@ -18,9 +18,8 @@ class Extremes(Part):
     """For each column and each end, the most extreme values and how often the very last came."""
 
     def __init__(self, columns: int) -> None:
-        self.lowest = np.full(
-            (columns, 2, _KEPT), np.inf
-        )  # Of the values, then of their negatives.
+        # Of the values, then of their negatives.
+        self.lowest = np.full((columns, 2, _KEPT), np.inf)
         self.repeats, self.counts = np.zeros((columns, 2), np.int64), np.zeros(columns, np.int64)
 
     @kernel

@@ -21,7 +21,7 @@ _AVERAGING = 0.05  # How fast an abstract outcome's worth follows the values of 
 _KNOWN = 0.8  # The share of an option's futures that its model must cover before it counts.
 
 
-class Planner(Part):
+class Dyna(Part):
     """Backs up the present state, and remembered ones from the newest to the oldest.
 
     In a table, an action's model is the count of what followed it. With other features it is the
