@@ -9,22 +9,30 @@ import tempfile
 
 from measure import command_seconds
 
-FIRST_STEPS = {
-    "habs": "Habs('four-rooms').learn(1)",
-    "engine": "Engine('four-rooms').learn(1)",
-    "predictor": "Predictor().update([0.0])",
+# The command, stopped where its training begins. The steps before that are a rehearsal.
+TRAIN = """
+import os, sys
+from habitus.agents.agent import Agent
+from habitus.cli import main
+learn = Agent.learn
+Agent.learn = lambda self, steps, *rest: os._exit(0) if rest else learn(self, steps)
+sys.argv = "habitus train four-rooms --agent {}".split()
+main()
+"""
+STARTS = {
+    "train": TRAIN.format("habs"),
+    "train --agent engine": TRAIN.format("engine"),
+    "a predictor": "import habitus; habitus.Predictor().update([0.0])",
 }
 
 
 def start_up():
     print(f"--help: {min(command_seconds('-m', 'habitus', '--help') for _ in range(5)):.2f} s")
-    for name, call in FIRST_STEPS.items():
+    for name, script in STARTS.items():
         with tempfile.TemporaryDirectory() as cache:
-            script, env = f"import habitus; habitus.{call}", os.environ | {"XDG_CACHE_HOME": cache}
+            env = os.environ | {"XDG_CACHE_HOME": cache}
             cold, *warm = (command_seconds("-c", script, env=env) for _ in range(4))
-        print(
-            f"{name}, from starting Python to the first step: {min(warm):.1f} s; cold {cold:.1f} s"
-        )
+        print(f"{name} starts learning after {min(warm):.1f} s, or {cold:.1f} s when cold")
 
 
 def cores():
