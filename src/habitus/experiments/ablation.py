@@ -7,6 +7,7 @@ import numpy as np
 
 from habitus.agents.habs import Habs
 from habitus.experiments.findings import Bench, Claim, Findings
+from habitus.experiments.future_work import UNAIDED
 from habitus.experiments.minigrid_abstraction import progress
 from habitus.experiments.statistics import iqm, probability_of_improvement
 from habitus.experiments.summary import curves_plot, steps_to
@@ -16,7 +17,7 @@ from habitus.reports.style import short
 
 _VARIANTS: dict[str, dict[str, object]] = {
     "habs": {},
-    "random actions for skills": {"skills.most": 0},
+    "the wanderer for skills": {"skills.most": 0},
     "the habit alone": {"skills.most": 0, "exploring_share": 0},
 }
 
@@ -38,25 +39,26 @@ _MECHANISMS: dict[str, dict[str, Any]] = {
 }
 
 
-def _in_the_maze(bench: Bench) -> list[Claim]:
-    whole = Trial("maze", "habs", 0, log_marks(3000, 300_000, 60), episodes=10, stop_at=0.9)
-    groups = bench.run(
-        whole, *(replace(whole, label=name, **change) for name, change in _MECHANISMS.items())
-    )
+def _in_the_maze(
+    bench: Bench, where: str, settings: dict[str, Any], parts: list[str]
+) -> list[Claim]:
+    whole = Trial("maze", "habs", 0, log_marks(3000, 300_000, 60), settings, {}, 10, stop_at=0.9)
+    groups = bench.run(whole, *(replace(whole, label=name, **_MECHANISMS[name]) for name in parts))
     steps = {name: steps_to(runs, 0.9) for name, runs in groups.items()}
     return [
         Claim(
-            f"In the Maze, habs is slower without {name}",
+            f"{where}, habs is slower without {name}",
             "more steps to 0.9",
             f"{short(steps[name])} against {short(steps['habs'])}",
             steps[name] > steps["habs"],
         )
-        for name in _MECHANISMS
+        for name in parts
     ]
 
 
 def run(bench: Bench) -> Findings:
-    claims, sections = _in_the_maze(bench), []
+    claims, sections = _in_the_maze(bench, "In the Maze", {}, list(_MECHANISMS)), []
+    claims += _in_the_maze(bench, "With a found abstraction", UNAIDED, ["guessed ways back"])
     for name, steps in (("Unlock", 24_000), ("DoorKey-8x8", 64_000)):
         env, marks = f"minigrid:MiniGrid-{name}-v0", even_marks(steps, 4)[1:]
         groups = bench.run(

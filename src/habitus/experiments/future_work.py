@@ -17,7 +17,7 @@ from habitus.worlds.maze import Maze
 
 _GOOD = 0.9
 # `within` is the position in a hand-made area, so an agent that finds its own may not see it.
-_UNAIDED: dict[str, object] = {"abstraction": None, "skill_features": ["status", "radar"]}
+UNAIDED: dict[str, object] = {"abstraction": None, "skill_features": ["status", "radar"]}
 
 
 def _trial(label: str, steps: int, settings: dict[str, object], **world: object) -> Trial:
@@ -41,7 +41,7 @@ def run(bench: Bench) -> Findings:
     adopt = partial(_adopt_skills, bench.scaled(25_000))
     groups = bench.run(
         _trial("given abstraction", 300_000, {}),
-        _trial("found abstraction", 300_000, _UNAIDED),
+        _trial("found abstraction", 300_000, UNAIDED),
         _trial("two layers", 1_500_000, {}, **large),
         _trial("three layers", 1_500_000, {"layers": 3}, **large),
         new,
