@@ -5,8 +5,10 @@ from pathlib import Path
 
 import gymnasium
 import pytest
+from gymnasium.envs.registration import EnvSpec
 
 from habitus import Flat, compare, evaluate
+from habitus.agents.environments import make_env
 from habitus.cli import main
 from habitus.experiments.catalogue import EXPERIMENTS
 from habitus.experiments.workers import Workers
@@ -153,3 +155,11 @@ def test_an_id_registered_only_here_reaches_the_workers(tmp_path):
 @pytest.mark.parametrize("name", ["tests.tasks:Corridor", "tests/tasks.py:Corridor"])
 def test_a_class_needs_no_registration(name):
     assert evaluate(Flat(name).learn(500), episodes=2).score == 1
+
+
+def test_a_class_is_not_taken_for_a_registered_task_of_its_name(monkeypatch):
+    monkeypatch.setattr("tests.tasks.Taxi", Corridor, raising=False)
+    assert isinstance(make_env("tests.tasks:Taxi").unwrapped, Corridor)
+    limited = EnvSpec("Corridor-v0", Corridor, max_episode_steps=7)
+    monkeypatch.setitem(gymnasium.registry, limited.id, limited)
+    assert make_env("tests.tasks:Corridor").spec.max_episode_steps == 7

@@ -46,12 +46,13 @@ def _resolved(name: str) -> str | EnvSpec:
     module, _, own = name.rpartition(":")
     if not module:
         return name
-    found = getattr(import_module(module_name(module)), own, None)
-    is_class = isinstance(found, type) and issubclass(found, gymnasium.Env)
-    # A registration under the class's own name comes first, since it may set a time limit.
-    if is_class and not any(spec.name == own for spec in gymnasium.registry.values()):
-        return EnvSpec(own, found)
-    return own
+    found: Any = getattr(import_module(module_name(module)), own, None)
+    if not (isinstance(found, type) and issubclass(found, gymnasium.Env)):
+        return own
+    # The class's own registration may set a time limit. Another task of that name is not it.
+    ways_in = found, f"{found.__module__}:{own}"
+    specs = [s for s in gymnasium.registry.values() if s.name == own and s.entry_point in ways_in]
+    return specs[-1] if specs else EnvSpec(own, found)  # type: ignore[arg-type]
 
 
 def module_name(text: str) -> str:
