@@ -18,7 +18,7 @@ from habitus.skills.abstraction import Abstraction
 from habitus.skills.arbiter import Arbiter
 from habitus.skills.behaviours import BEHAVIOURS
 from habitus.skills.clusters import Clusters
-from habitus.skills.discovery import CONTEXT_SLOTS, SLOTS, UNUSED, Quantiser, Survey
+from habitus.skills.discovery import SLOTS, UNUSED, Quantiser, Survey
 from habitus.skills.growing import GrowingLayer
 from habitus.skills.strategist import Strategist
 from habitus.skills.wanderer import Wanderer
@@ -31,7 +31,9 @@ class HabsBuilder:
         self.skill_view = wiring.view("skill_features", settings.skill_features)
         self.discovers = not (settings.abstraction or "abstraction" in wiring.functions)
         self.ended = wiring.derive("ended", 1)
-        self.context = self.quantiser("context", np.full(CONTEXT_SLOTS * self.discovers, UNUSED), 1)
+        self.context = self.quantiser(
+            "context", np.array([UNUSED]) if self.discovers else NOTHING, 1
+        )
 
     def build(self) -> Arbiter:
         columns = self.wiring.columns

@@ -7,7 +7,7 @@ from pydantic import Field, field_validator
 from habitus.agents.agent import View
 from habitus.agents.hierarchical import HierarchySettings
 from habitus.core.settings import Settings
-from habitus.learning.settings import ReplaySettings
+from habitus.learning.settings import Dormancy, Recency, ReplayRate, ReplaySettings, StepSize
 from habitus.skills.behaviours import BEHAVIOURS
 from habitus.skills.settings import GrowingSkillSettings
 
@@ -37,21 +37,10 @@ class HabitSettings(ReplaySettings):
         lt=1,
         description="By default 0.99, or for a network on whole numbers 0.9 and adapting",
     )
-    step_size: float | None = Field(  # type: ignore[assignment]
-        default=None, gt=0, le=1, description=_BY_OBSERVATION
-    )
-    replay: float | None = Field(  # type: ignore[assignment]
-        default=None,
-        ge=0,
-        le=1024,
-        description=_BY_OBSERVATION,
-    )
-    recency: float | None = Field(  # type: ignore[assignment]
-        default=None, ge=1, le=10, description=_BY_OBSERVATION
-    )
-    dormant: float | None = Field(  # type: ignore[assignment]
-        default=None, ge=0, lt=1, description=_BY_OBSERVATION
-    )
+    step_size: StepSize | None = Field(default=None, description=_BY_OBSERVATION)  # type: ignore[assignment]
+    replay: ReplayRate | None = Field(default=None, description=_BY_OBSERVATION)  # type: ignore[assignment]
+    recency: Recency | None = Field(default=None, description=_BY_OBSERVATION)  # type: ignore[assignment]
+    dormant: Dormancy | None = Field(default=None, description=_BY_OBSERVATION)  # type: ignore[assignment]
     sweeps: int = Field(
         default=10, ge=1, le=10**6, description="For a table: states backed up after each step"
     )

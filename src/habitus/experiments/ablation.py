@@ -7,11 +7,11 @@ import numpy as np
 
 from habitus.agents.habs import Habs
 from habitus.experiments.findings import Bench, Claim, Findings
-from habitus.experiments.future_work import UNAIDED
+from habitus.experiments.future_work import UNAIDED, maze_trial
 from habitus.experiments.minigrid_abstraction import progress
 from habitus.experiments.statistics import iqm, probability_of_improvement
 from habitus.experiments.summary import curves_plot, steps_to
-from habitus.experiments.trial import Trial, even_marks, log_marks
+from habitus.experiments.trial import Trial, even_marks
 from habitus.reports.page import Section
 from habitus.reports.style import short
 
@@ -42,7 +42,7 @@ _MECHANISMS: dict[str, dict[str, Any]] = {
 def _in_the_maze(
     bench: Bench, where: str, settings: dict[str, Any], parts: list[str]
 ) -> list[Claim]:
-    whole = Trial("maze", "habs", 0, log_marks(3000, 300_000, 60), settings, {}, 10, stop_at=0.9)
+    whole = maze_trial("habs", 300_000, settings)
     groups = bench.run(whole, *(replace(whole, label=name, **_MECHANISMS[name]) for name in parts))
     steps = {name: steps_to(runs, 0.9) for name, runs in groups.items()}
     return [

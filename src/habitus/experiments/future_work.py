@@ -20,7 +20,7 @@ _GOOD = 0.9
 UNAIDED: dict[str, object] = {"abstraction": None, "skill_features": ["status", "radar"]}
 
 
-def _trial(label: str, steps: int, settings: dict[str, object], **world: object) -> Trial:
+def maze_trial(label: str, steps: int, settings: dict[str, object], **world: object) -> Trial:
     marks = log_marks(steps // 100, steps, 60)
     return Trial("maze", "habs", 0, marks, settings, world, 10, label, _GOOD)
 
@@ -37,13 +37,13 @@ def _adopt_skills(practice: int, further_maps: int, agent: Habs) -> None:
 
 def run(bench: Bench) -> Findings:
     large = {"map": generate_maze(100, 110, 116), "max_steps": 5000}
-    new = _trial("new skills", 200_000, {}, map=generate_maze(105))
+    new = maze_trial("new skills", 200_000, {}, map=generate_maze(105))
     adopt = partial(_adopt_skills, bench.scaled(25_000))
     groups = bench.run(
-        _trial("given abstraction", 300_000, {}),
-        _trial("found abstraction", 300_000, UNAIDED),
-        _trial("two layers", 1_500_000, {}, **large),
-        _trial("three layers", 1_500_000, {"layers": 3}, **large),
+        maze_trial("given abstraction", 300_000, {}),
+        maze_trial("found abstraction", 300_000, UNAIDED),
+        maze_trial("two layers", 1_500_000, {}, **large),
+        maze_trial("three layers", 1_500_000, {"layers": 3}, **large),
         new,
         replace(new, label="skills from one map", prepare=partial(adopt, 0)),
         replace(new, label="skills from six maps", prepare=partial(adopt, 5)),

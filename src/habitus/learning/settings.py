@@ -1,6 +1,6 @@
 """The settings of one value learner, at any level of any agent."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -51,21 +51,25 @@ _SUITS = {
 }
 
 
+StepSize = Annotated[float, Field(gt=0, le=1)]
+ReplayRate = Annotated[float, Field(ge=0, le=1024)]
+Recency = Annotated[float, Field(ge=1, le=10)]
+Dormancy = Annotated[float, Field(ge=0, lt=1)]
+
+
 class ReplaySettings(Settings):
     hidden: Literal[64, 128, 256, 512] = Field(
         default=64, description="Units in each of the two hidden layers"
     )
-    step_size: float = Field(
-        default=1e-3, gt=0, le=1, description="Adam's step size, before it fades"
-    )
+    step_size: StepSize = Field(default=1e-3, description="Adam's step size, before it fades")
     lam: float = Field(default=0.7, ge=0, le=1, description="λ of the replayed returns")
     k: float = Field(default=0.7, ge=0.001, le=1, description="Below 1 gives Advantage learning")
     epsilon: float = Field(default=0.01, ge=0, le=1, description="Chance of a uniform choice")
     temperature: float = Field(
         default=0.02, ge=0, description="Boltzmann temperature, as a share of the values' spread"
     )
-    replay: float = Field(
-        default=20.0, ge=0, le=1024, description="Steps replayed for each real one, before it fades"
+    replay: ReplayRate = Field(
+        default=20.0, description="Steps replayed for each real one, before it fades"
     )
     fades_after: int = Field(
         default=15_000,
@@ -76,16 +80,12 @@ class ReplaySettings(Settings):
     memory: int = Field(
         default=200_000, ge=100, le=10**8, description="Steps remembered, or as many as fit in 1 GB"
     )
-    recency: float = Field(
+    recency: Recency = Field(
         default=1.0,
-        ge=1,
-        le=10,
         description="1 replays all ages alike; 2 draws half from the newest quarter",
     )
-    dormant: float = Field(
+    dormant: Dormancy = Field(
         default=0.003,
-        ge=0,
-        lt=1,
         description="A unit with this share of the mean activity is restarted",
     )
     noted_share: float = Field(

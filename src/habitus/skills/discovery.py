@@ -8,7 +8,7 @@ from habitus.core.jit import kernel
 from habitus.core.part import Array, Part
 from habitus.core.snapshot import require_within
 
-SLOTS, CONTEXT_SLOTS = 6, 1
+SLOTS = 6
 UNUSED = -1
 _STEPS_A_CELL, _MOST_CELLS = 6, 16
 _RELIABLE, _RARE = 0.95, 0.05
