@@ -50,7 +50,7 @@ def measure(case):
 
 
 def _measure_here(case):
-    from habitus.core.jit import cache_folder
+    from habitus.core.cache import cache_folder
 
     def cached():
         return len(list(cache_folder().rglob("*.nbc")))

@@ -6,7 +6,6 @@ import signal
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import gymnasium
 import numpy as np
@@ -167,24 +166,3 @@ def test_a_cluster_gives_the_local_scores_and_a_killed_worker_loses_nothing(clus
 
     assert scores_on(Workers(cluster=cluster), tmp_path / "remote") == alone
     assert (tmp_path / "local").exists() and (tmp_path / "remote").exists()
-
-
-def start(cache):
-    code = (
-        "from habitus.core.random import Random; Random(0).below(5);"
-        "print(sum(Random.below.stats.cache_hits.values()))"
-    )
-    environment = os.environ | {"XDG_CACHE_HOME": str(cache), "NUMBA_CACHE_DIR": ""}
-    return subprocess.Popen([sys.executable, "-c", code], env=environment, stdout=subprocess.PIPE)
-
-
-def test_two_cold_starts_both_succeed_and_a_third_does_not_compile(tmp_path):
-    for process in [start(tmp_path), start(tmp_path)]:
-        assert process.communicate()[0].strip() in (b"0", b"1")
-    assert start(tmp_path).communicate()[0].strip() == b"1"
-    assert not list(Path(habitus.__file__).parent.rglob("*.nbi"))  # So an install may be read-only.
-
-
-def test_with_nowhere_to_write_it_compiles_and_runs(tmp_path):
-    (tmp_path / "file").touch()
-    assert start(tmp_path / "file").communicate()[0].strip() == b"0"

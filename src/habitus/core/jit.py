@@ -1,21 +1,16 @@
-"""The JIT options and the compile cache. No other module calls `numba.njit`."""
+"""The JIT options. No other module calls `numba.njit`."""
 
-import hashlib
-import os
 from collections.abc import Callable
-from contextlib import suppress
-from functools import cache, partial
-from pathlib import Path
+from functools import partial
 from typing import Any, TypeVar, overload
 
 import numba
 from numba.core import compiler, event, lowering, typed_passes
 from numba.core.compiler_machinery import register_pass
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+from habitus.core.cache import KernelCache
 
-# These layers define no kernels and no kernel imports them, so editing them keeps the cache.
-_UNCOMPILED_LAYERS = {"cli", "experiments", "reports"}
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Lets sums vectorise. Plain `fastmath=True` would also delete checks for NaN.
 _REORDER = {"reassoc", "contract", "nsz"}
@@ -47,18 +42,6 @@ class _CompactLowering(typed_passes.BaseNativeLowering):
             self.function.attributes.add("optsize")
 
 
-@cache
-def cache_folder() -> Path:
-    """A folder named after the sources, because Numba misses edits to a callee in another file."""
-    package = Path(__file__).parent.parent
-    digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
-    for source in sorted(package.rglob("*.py")):
-        if source.relative_to(package).parts[0] not in _UNCOMPILED_LAYERS:
-            digest.update(source.read_bytes())
-    root = numba.config.CACHE_DIR or os.environ.get("XDG_CACHE_HOME") or "~/.cache"
-    return Path(root).expanduser() / "habitus" / digest.hexdigest()[:16]
-
-
 @overload
 def kernel(function: Function, /) -> Function: ...
 @overload
@@ -87,18 +70,8 @@ def kernel(
         **options,
     )
     if not numba.config.DISABLE_JIT and function.__module__.startswith("habitus."):
-        _enable_caching(compiled)
+        compiled._cache = KernelCache(function)
     return compiled
-
-
-def _enable_caching(compiled: Any) -> None:
-    with suppress(OSError):
-        cache_folder().mkdir(parents=True, exist_ok=True)
-    if os.access(cache_folder(), os.W_OK):  # With nowhere to write, every start compiles.
-        # Numba reads the folder here, once; the user's own functions keep theirs.
-        theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(cache_folder())
-        compiled.enable_caching()
-        numba.config.CACHE_DIR = theirs
 
 
 def on_first_compile(announce: Callable[[], object]) -> None:

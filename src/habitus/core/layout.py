@@ -24,6 +24,8 @@ from numba.extending import (
 )
 from numba.np.arrayobj import populate_array
 
+from habitus.core.cache import source_digest
+
 _SLOT = ir.IntType(64)
 
 
@@ -36,7 +38,8 @@ class PartType(types.Type):
         for name, field in fields.items():
             self.offsets[name] = self.slots
             self.slots += 1 + getattr(field, "ndim", 0)
-        described = repr((cls.__module__, cls.__qualname__, fields))
+        # A kernel that is handed this part compiles its methods in, so its cache must follow them.
+        described = repr((source_digest(cls.__module__), cls.__module__, cls.__qualname__, fields))
         super().__init__(f"{cls.__name__}_{hashlib.sha256(described.encode()).hexdigest()[:12]}")
 
 

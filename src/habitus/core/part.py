@@ -9,6 +9,7 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from habitus.core.cache import source_digest
 from habitus.core.layout import PartType, register_method
 
 Array = NDArray[Any]
@@ -32,6 +33,7 @@ class Part:
     """The arrays with a row for each thing seen so far; `rows_used` says how many count."""
 
     def __init_subclass__(cls) -> None:
+        source_digest(cls.__module__)  # Now, while the file is still the one that was imported.
         for name, member in vars(cls).items():
             if hasattr(member, "py_func"):
                 register_method(name)
