@@ -9,6 +9,7 @@ import typer
 
 from habitus import __version__
 from habitus.core.errors import HabitusError
+from habitus.core.interrupts import exit_on_termination
 
 app = typer.Typer(
     help="Reinforcement learning that discovers skills, predicts what they do and makes habits.",
@@ -40,6 +41,7 @@ for _name in ("train", "compare", "play", "predict", "tune", "reproduce"):
 
 def main() -> None:
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
+    exit_on_termination()
     try:
         app()
     except (HabitusError, OSError) as error:

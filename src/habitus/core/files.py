@@ -14,9 +14,10 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
 
 from habitus.core.errors import InputError
+from habitus.core.migrations import to_version_2
 from habitus.core.part import Array
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 FilePath = str | os.PathLike[str]
 
@@ -66,10 +67,13 @@ def read_saved(path: FilePath) -> Saved:
             arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
         if header["checksum"] != _checksum(header["details"], arrays):
             raise InputError(f"{path} is damaged: its checksum is wrong. Use another copy.")
-        return Saved(str(header["kind"]), dict(header["details"]), arrays)
+        saved = Saved(str(header["kind"]), dict(header["details"]), arrays)
+        if header["version"] < 2:
+            to_version_2(*saved)
+        return saved
     except InputError:
         raise
-    except (SafetensorError, KeyError, TypeError, ValueError, AttributeError) as error:
+    except (SafetensorError, LookupError, TypeError, ValueError, AttributeError) as error:
         raise InputError(f"{path} is cut short or was not saved by habitus ({error}).") from error
 
 
