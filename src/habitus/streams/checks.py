@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from datetime import UTC, datetime
 from itertools import islice
 from typing import Any
 
@@ -10,7 +9,6 @@ import numpy as np
 
 from habitus.core.errors import InputError, unknown
 from habitus.core.part import Array
-from habitus.streams.forecaster import ACTION, PROBABILITY, TIME
 
 LARGEST = 1e60
 """The blend sums fourth powers of the readings."""
@@ -47,16 +45,16 @@ def in_order(named: Any, signals: Sequence[str], absent: Any = None) -> list[Any
 
 
 def from_frame(frame: Any, signals: Sequence[str]) -> Array:
-    return _numbers("Readings", in_order(frame, signals, np.full(len(frame), np.nan))).T
+    return numbers("Readings", in_order(frame, signals, np.full(len(frame), np.nan))).T
 
 
 def width(rows: Any) -> int:
-    return _table(_numbers("Readings", rows), rows=True).shape[1]
+    return _table(numbers("Readings", rows), rows=True).shape[1]
 
 
 def readings(given: Any, signals: Sequence[str], rows: bool) -> Array:
     """A table with a column a signal, from many `rows` or from one reading."""
-    values = _table(_numbers("Readings", given), rows)
+    values = _table(numbers("Readings", given), rows)
     if values.shape[1] != len(signals):
         raise InputError(f"A reading must hold {len(signals)} numbers, not {values.shape[1]}.")
     sizes = np.abs(values)
@@ -69,29 +67,18 @@ def readings(given: Any, signals: Sequence[str], rows: bool) -> Array:
     return values
 
 
-def context(rows: int, times: Any, actions: Any, chances: Any, known: Sequence[str]) -> Array:
-    """Each row's time, the number of its action, and that action's probability or 0."""
-    for name, given in (("times", times), ("actions", actions), ("probabilities", chances)):
+def one_each(rows: int, **columns: Any) -> None:
+    for name, given in columns.items():
         if given is not None and np.shape(given)[:1] != (rows,):
             raise InputError(f"There must be as many {name} as readings, {rows}.")
-    table = np.zeros((rows, 3))
-    table[:, ACTION] = -1
-    if times is not None:
-        table[:, TIME] = seconds(times)
-        steps = np.diff(table[:, TIME])
-        if len(back := np.flatnonzero(steps < 0)):
-            raise backwards(back[0] + 2, -steps[back[0]])
-    if actions is not None:
-        numbers = {None: -1} | {name: number for number, name in enumerate(known)}
-        table[:, ACTION] = [
-            numbers[each]
-            if isinstance(each, str) and each in numbers
-            else action_number(each, known)
-            for each in (actions.to_numpy() if hasattr(actions, "to_numpy") else actions)
-        ]
-    if chances is not None:
-        table[:, PROBABILITY] = probabilities(chances)
-    return table
+
+
+def action_numbers(actions: Any, known: Sequence[str]) -> list[int]:
+    places = {name: number for number, name in enumerate(known)}
+    return [
+        places[each] if isinstance(each, str) and each in places else action_number(each, known)
+        for each in (actions.to_numpy() if hasattr(actions, "to_numpy") else actions)
+    ]
 
 
 def action_number(action: Any, known: Sequence[str]) -> int:
@@ -106,7 +93,7 @@ def action_number(action: Any, known: Sequence[str]) -> int:
 
 def probabilities(given: Any) -> Array:
     """NaN becomes 0, which asks for an estimate."""
-    chances = _numbers("Probabilities", given)
+    chances = numbers("Probabilities", given)
     if chances.ndim != 1:
         raise InputError("Give one probability a row: that of the action taken.")
     if (odd := chances[(chances <= 0) | (chances > 1)]).size:
@@ -114,26 +101,7 @@ def probabilities(given: Any) -> Array:
     return np.nan_to_num(chances)
 
 
-def seconds(given: Any) -> Array:
-    """From numbers, dates or durations. A date without a zone counts as UTC."""
-    times = np.asarray(given)
-    if times.dtype.kind == "O" and all(isinstance(time, datetime) for time in times.flat):
-        zoned = [time if time.tzinfo else time.replace(tzinfo=UTC) for time in times.flat]
-        times = np.array([time.timestamp() for time in zoned])
-    elif times.dtype.kind in "mM":
-        since = times - np.datetime64(0, "s") if times.dtype.kind == "M" else times
-        times = since / np.timedelta64(1, "s")
-    times = _numbers("Times", times)
-    if times.ndim != 1 or not np.isfinite(times).all():
-        raise InputError("Each reading's time must be one finite number of seconds, or a date.")
-    return times
-
-
-def backwards(row: int, by: float) -> InputError:
-    return InputError(f"Time runs backwards at row {row}, by {by:g} s.")
-
-
-def _numbers(name: str, given: Any) -> Array:
+def numbers(name: str, given: Any) -> Array:
     try:
         return np.array(given, np.float64, order="C")
     except (TypeError, ValueError, OverflowError) as error:

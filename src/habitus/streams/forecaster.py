@@ -12,11 +12,13 @@ from habitus.streams.levels import Levels
 from habitus.streams.outlook import Outlook
 from habitus.streams.situations import Situation
 from habitus.streams.steady import Steady
+from habitus.streams.support import Support
 from habitus.streams.surprise import Surprise
 from habitus.streams.what_if import WhatIf
 
-# The columns of `run`'s context and of its remarks. Each action's experience follows the last.
-TIME, ACTION, PROBABILITY = range(3)
+# The columns of `run`'s context and of its remarks. The remarks end with each action's
+# experience, and then with whether each what-if question is supported.
+TIME, LOCAL_TIME, ACTION, PROBABILITY = range(4)
 SURPRISE, CULPRIT, EXPERIENCE = range(3)
 
 
@@ -26,13 +28,15 @@ class Forecaster(Part):
     saved = ("rows", "time", "elapsed")
 
     def __init__(
-        self, signals: int, horizons: Sequence[Horizon], actions: int, clocked: bool
+        self, stages: Sequence[int], horizons: Sequence[Horizon], actions: int, clocked: bool
     ) -> None:
+        signals = stages[-1]
         self.steady, self.history = Steady(signals), History(signals)
-        self.levels, self.situation = Levels(signals), Situation(signals, clocked)
+        self.levels, self.situation = Levels(stages), Situation(stages, clocked)
         self.outlook = Outlook(self.history, self.levels, self.situation, horizons)
         self.what_if = WhatIf(self.levels, self.situation, signals, horizons, actions)
         self.surprise = Surprise(signals, len(horizons))
+        self.support = Support(actions, len(horizons))
         self.rows, self.time, self.elapsed = 0, 0.0, 0.0
 
     @kernel(nogil=True)
@@ -42,13 +46,13 @@ class Forecaster(Part):
         behaviour, questions = self.what_if.behaviour, self.outlook.questions
         for row in range(len(readings)):
             out, horizons = predictions[row], questions.count
-            dt = self._observe(readings[row], context[row, TIME])
+            dt = self._observe(readings[row], context[row, TIME], context[row, LOCAL_TIME])
             self.outlook.update(history, levels, situation, steady, dt, out[:horizons])
             if len(out) > horizons:
                 self.what_if.update(levels, situation, steady, dt, out[:horizons], out[horizons:])
+                self._note_support(dt, remarks[row, EXPERIENCE:])
             remarks[row, SURPRISE] = self.surprise.update(readings[row], out, questions)
             remarks[row, CULPRIT] = self.surprise.culprit
-            behaviour.experience(self.situation.active, remarks[row, EXPERIENCE:])
             behaviour.action = int(context[row, ACTION])
             behaviour.probability = context[row, PROBABILITY]
             for signal in range(out.shape[1]):
@@ -56,7 +60,7 @@ class Forecaster(Part):
                     out[:, signal] = np.nan
 
     @kernel
-    def _observe(self, readings: Array, time: float) -> float:
+    def _observe(self, readings: Array, time: float, local_time: float) -> float:
         """Bring the features up to date, and return the time since the last reading."""
         steady, history = self.steady, self.history
         dt = time - self.time if self.rows else 0.0
@@ -64,5 +68,16 @@ class Forecaster(Part):
         self.rows, self.time, self.elapsed = self.rows + 1, time, self.elapsed + dt
         history.observe(steady)
         self.levels.observe(history, steady)
-        self.situation.observe(history, time)
+        self.situation.observe(history, local_time)
         return dt
+
+    @kernel
+    def _note_support(self, dt: float, out: Array) -> None:
+        behaviour, support = self.what_if.behaviour, self.support
+        actions = len(support.taken)
+        behaviour.experience(self.situation.active, out[:actions])
+        # Nothing shows that the action was kept up through a gap in the log.
+        step = min(dt, self.elapsed / max(self.rows - 1, 1))
+        support.update(behaviour.action, step, out, self.what_if.questions)
+        for question in range(len(support.answers)):
+            out[actions + question] = support.answers[question]

@@ -1,6 +1,7 @@
 """The dense features that all signals share: every signal's level and trend, and a bias."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -28,7 +29,9 @@ class Levels(Part):
 
     saved = ("x", "trends", "units", "rows")
 
-    def __init__(self, signals: int) -> None:
+    def __init__(self, stages: Sequence[int]) -> None:
+        # A signal that joins later takes a free feature or none: sharing would spoil a learned one.
+        signals = max(stages[0], min(stages[-1], WIDEST))
         self.width, self.share = min(signals, WIDEST), math.ceil(signals / WIDEST) ** -0.5
         self.size = 2 * self.width + 1
         whole_vectors = 32 if self.size > 48 else 4

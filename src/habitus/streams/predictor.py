@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict
 from datetime import datetime
-from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -12,10 +12,22 @@ from numpy.typing import ArrayLike
 from habitus.core.errors import InputError, whole_number
 from habitus.core.files import FilePath, Saved, write_saved
 from habitus.core.interrupts import deferred_interrupt
+from habitus.core.locks import locked, new_lock
 from habitus.core.part import Array
 from habitus.core.snapshot import restore, snapshot
 from habitus.streams import checks
-from habitus.streams.forecaster import CULPRIT, EXPERIENCE, SURPRISE, Forecaster
+from habitus.streams.clock import Clock, zone_named
+from habitus.streams.forecaster import (
+    ACTION,
+    CULPRIT,
+    EXPERIENCE,
+    LOCAL_TIME,
+    PROBABILITY,
+    SURPRISE,
+    TIME,
+    Forecaster,
+)
+from habitus.streams.growth import hand_over
 from habitus.streams.horizons import parse_horizons
 
 MAX_SIGNALS = 5000
@@ -27,9 +39,7 @@ _CELLS_AT_ONCE = 200_000
 """Predictions between two chances to stop: some tens of milliseconds."""
 
 
-class Forecasts(NamedTuple):
-    """What `Predictor.learn` returns. The first axis of each is the row."""
-
+class _Unpacked(NamedTuple):
     predictions: Array
     """By row, question and signal."""
     surprise: Array
@@ -39,6 +49,16 @@ class Forecasts(NamedTuple):
     """By row and action: about how often the action had been taken in such a situation."""
 
 
+class Forecasts(_Unpacked):
+    """What `Predictor.learn` returns. The first axis of each field is the row.
+
+    It unpacks as `predictions, surprise, culprits, experience`.
+    """
+
+    supported: Array
+    """By row and question: False where the log so far is too little for a what-if answer."""
+
+
 class Predictor:
     """Predicts the coming weighted average of every signal, at several horizons.
 
@@ -46,6 +66,10 @@ class Predictor:
         signals: Their names, or how many there are. By default, those of the first reading.
         horizons: Each is a number of rows, or a time such as "500ms".
         actions: For each of these, also predict what would follow from keeping to it.
+        timezone: A zone such as "Europe/Paris". Daily and weekly patterns follow its clock, and
+            a date without a zone is read in it. By default they follow the dates' own offsets.
+
+    Threads that share a predictor take turns.
     """
 
     def __init__(
@@ -53,6 +77,7 @@ class Predictor:
         signals: int | Iterable[str] | None = None,
         horizons: str | float | Iterable[str | float] = (1, 10, 100),
         actions: Iterable[Any] = (),
+        timezone: str | None = None,
     ) -> None:
         self.horizons = parse_horizons(horizons)
         self.actions = checks.names("action", actions, MAX_ACTIONS)
@@ -60,7 +85,18 @@ class Predictor:
         self.surprise = 0.0
         """Of the latest reading: about 1 is ordinary."""
         self._forecaster: Forecaster | None = None
-        self._clocked = False
+        self._stages: list[int] = []
+        self._clock, self._lock = Clock(), new_lock()
+        self.timezone = timezone
+
+    @property
+    def timezone(self) -> str | None:
+        """The local zone. It can be set later, and the patterns learned so far stay in place."""
+        return self._clock.timezone
+
+    @timezone.setter
+    def timezone(self, name: str | None) -> None:
+        self._clock.timezone = None if name is None else zone_named(str(name)).key
 
     @property
     def questions(self) -> list[str]:
@@ -78,6 +114,24 @@ class Predictor:
         """How many readings it has learned from."""
         return self._forecaster.rows if self._forecaster else 0
 
+    @property
+    def time(self) -> float | None:
+        """The latest reading's time in seconds, or None if readings have had no times."""
+        return self._forecaster.time if self._forecaster and self._clock.clocked else None
+
+    @property
+    def supported(self) -> Array:
+        """For each of `questions`, whether the log so far supports its latest answer.
+
+        A what-if answer needs its action to have been taken 100 times, 10 of them in such a
+        situation, and once to have been kept up for the whole horizon.
+        """
+        supported = np.arange(len(self.questions)) < len(self.horizons)
+        if self._forecaster:
+            supported[len(self.horizons) :] = self._forecaster.support.answers
+        return supported
+
+    @locked
     def update(
         self,
         reading: ArrayLike | Mapping[str, float | None],
@@ -100,10 +154,10 @@ class Predictor:
         if isinstance(reading, Mapping):
             reading = checks.in_order(reading, signals)
         readings = checks.readings(reading, signals, rows=False)
-        seconds = self._now if time is None else _seconds(time)
-        self._check_clock(time is not None, seconds)
-        context = np.array([[seconds, *self._choice(action, probability)]])
+        choice = self._choice(action, probability)
+        times, offsets = self._times(1, None if time is None else [time], None)
         self._start(signals, time is not None)
+        context = np.array([[times[0], self._advance(times, offsets)[0], *choice]])
         predictions, remarks = self._outputs(1)
         self._run(readings, context, predictions, remarks)
         self.surprise = remarks.item(SURPRISE)
@@ -111,6 +165,7 @@ class Predictor:
             return dict(zip(self._columns, predictions.ravel().tolist(), strict=True))
         return predictions[0]
 
+    @locked
     def act(self, action: Any, probability: float | None = None) -> None:
         """Tell the action taken after the latest reading, once its predictions have been seen."""
         if not self._forecaster:
@@ -118,24 +173,37 @@ class Predictor:
         behaviour = self._forecaster.what_if.behaviour
         behaviour.action, behaviour.probability = self._choice(action, probability)
 
+    @locked
     def learn(
         self,
         readings: ArrayLike,
         times: ArrayLike | None = None,
         actions: Sequence[Any] | Array | None = None,
         probabilities: ArrayLike | None = None,
+        utc_offsets: ArrayLike | None = None,
     ) -> Forecasts:
-        """As `update` for each row of an array or a DataFrame in turn, once all are checked."""
+        """As `update` for each row of an array or a DataFrame in turn, once all are checked.
+
+        Args:
+            times: Dates, or seconds. With a zone or offsets, seconds count from 1970 in UTC.
+            utc_offsets: For each row, the seconds by which local time is ahead of UTC. Dates
+                with a zone give their own, and the predictor's `timezone` overrules both.
+        """
         names = getattr(readings, "columns", None)
         signals = self.signals or self._named(checks.width(readings) if names is None else names)
         if names is not None:
             readings = checks.from_frame(readings, signals)
         values = checks.readings(readings, signals, rows=True)
-        context = checks.context(len(values), times, actions, probabilities, self.actions)
+        checks.one_each(len(values), times=times, actions=actions, probabilities=probabilities)
+        context = np.zeros((len(values), 4))
+        context[:, ACTION] = -1 if actions is None else checks.action_numbers(actions, self.actions)
+        if probabilities is not None:
+            context[:, PROBABILITY] = checks.probabilities(probabilities)
         predictions, remarks = self._outputs(len(values), signals)
         if len(values):
-            self._check_clock(times is not None, context[0, 0])
+            context[:, TIME], offsets = self._times(len(values), times, utc_offsets)
             self._start(signals, times is not None)
+            context[:, LOCAL_TIME] = self._advance(context[:, TIME], offsets)
         length = max(1, _CELLS_AT_ONCE // (len(self.questions) * (len(signals) + 8)))
         with deferred_interrupt() as interrupted:
             for start in range(0, len(values), length):
@@ -144,8 +212,23 @@ class Predictor:
                 self.surprise = float(remarks[rows][-1, SURPRISE])
                 if interrupted:
                     break
-        culprits = remarks[:, CULPRIT].astype(np.int64)
-        return Forecasts(predictions, remarks[:, SURPRISE], culprits, remarks[:, EXPERIENCE:])
+        return self._forecasts(predictions, remarks)
+
+    @locked
+    def add_signals(self, names: Iterable[str]) -> None:
+        """Let more signals join, after the others in `signals`. What was learned is kept.
+
+        A name that is already there, or one past the limits, is refused, and nothing changes.
+        """
+        signals = self._named([*self.signals, *checks.names("signal", names, MAX_SIGNALS)])
+        if self._forecaster and len(signals) > len(self.signals):
+            self._build(signals, [*self._stages, len(signals)])
+        self.signals = signals
+
+    @locked
+    def restart_clock(self) -> None:
+        """Let the next reading's time be earlier than the last. It then counts as a usual step."""
+        self._clock.restarted = True
 
     def save(self, path: FilePath) -> None:
         """`habitus.load(path)` continues exactly where this stopped."""
@@ -156,11 +239,15 @@ class Predictor:
         try:
             details = saved.details
             predictor = cls(details["signals"] or None, details["horizons"], details["actions"])
-            predictor.surprise, clocked = float(details["surprise"]), bool(details["clocked"])
+            predictor.surprise = float(details["surprise"])
+            predictor._clock = Clock(**details["clock"])
+            stages = [whole_number("A stage", count, least=1) for count in details["stages"]]
         except (KeyError, TypeError) as error:
             raise InputError(f"The file does not describe a predictor ({error}).") from error
-        if saved.arrays and predictor.signals:
-            restore(predictor._start(predictor.signals, clocked), saved.arrays)
+        if saved.arrays:
+            if stages != sorted(set(stages)) or stages[-1:] != [len(predictor.signals)]:
+                raise InputError("The file does not describe a predictor (its stages are wrong).")
+            restore(predictor._build(predictor.signals, stages), saved.arrays)
         return predictor
 
     def __repr__(self) -> str:
@@ -169,10 +256,14 @@ class Predictor:
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self).from_saved, (self._saved(),)
 
+    @locked
     def _saved(self) -> Saved:
+        """A copy, since other threads may go on learning while it is written."""
         details = {name: getattr(self, name) for name in ("signals", "actions", "surprise")}
-        details |= {"horizons": [each.label for each in self.horizons], "clocked": self._clocked}
-        return Saved("Predictor", details, snapshot(self._forecaster) if self._forecaster else {})
+        details["horizons"] = [each.label for each in self.horizons]
+        details |= {"stages": self._stages, "clock": asdict(self._clock)}
+        arrays = snapshot(self._forecaster) if self._forecaster else {}
+        return Saved("Predictor", details, {name: each.copy() for name, each in arrays.items()})
 
     def _named(self, signals: Any) -> tuple[str, ...]:
         if not isinstance(signals, Iterable):
@@ -187,45 +278,65 @@ class Predictor:
             )
         return names
 
-    def _start(self, signals: tuple[str, ...], clocked: bool) -> Forecaster:
+    def _start(self, signals: tuple[str, ...], clocked: bool) -> None:
         if not self._forecaster:
-            self.signals, self._clocked = signals, clocked
-            self._forecaster = Forecaster(len(signals), self.horizons, len(self.actions), clocked)
-            table = np.zeros((1, 1))
-            self._run = self._forecaster.bind("run", table, table, table[None], table)
-        return self._forecaster
+            self._clock.clocked = clocked
+            self._build(signals, [len(signals)])
 
-    @cached_property
-    def _columns(self) -> list[str]:
-        return self.columns
-
-    @property
-    def _now(self) -> float:
-        return self._forecaster.time if self._forecaster else 0.0
+    def _build(self, signals: tuple[str, ...], stages: list[int]) -> Forecaster:
+        forecaster = Forecaster(stages, self.horizons, len(self.actions), self._clock.clocked)
+        if self._forecaster:
+            hand_over(self._forecaster, forecaster)
+        table = np.zeros((1, 1))
+        run = forecaster.bind("run", table, table, table[None], table)
+        with deferred_interrupt():
+            self.signals, self._stages = signals, stages
+            self._forecaster, self._run, self._columns = forecaster, run, self.columns
+        return forecaster
 
     def _outputs(self, rows: int, signals: Sequence[str] = ()) -> tuple[Array, Array]:
-        actions = len(self.actions)
-        shape = rows, len(self.horizons) * (1 + actions), len(signals or self.signals)
-        return np.empty(shape), np.empty((rows, EXPERIENCE + actions))
+        actions, horizons = len(self.actions), len(self.horizons)
+        shape = rows, horizons * (1 + actions), len(signals or self.signals)
+        return np.empty(shape), np.empty((rows, EXPERIENCE + actions * (1 + horizons)))
 
-    def _check_clock(self, clocked: bool, seconds: float) -> None:
+    def _forecasts(self, predictions: Array, remarks: Array) -> Forecasts:
+        culprits, end = remarks[:, CULPRIT].astype(np.int64), EXPERIENCE + len(self.actions)
+        found = Forecasts(predictions, remarks[:, SURPRISE], culprits, remarks[:, EXPERIENCE:end])
+        found.supported = np.ones(predictions.shape[:2], bool)
+        found.supported[:, len(self.horizons) :] = remarks[:, end:]
+        return found
+
+    def _times(self, rows: int, given: Any, offsets: Any) -> tuple[Array, Array | None]:
+        """Checked seconds and UTC offsets. This changes nothing."""
+        clock = self._clock
         if not self._forecaster:
-            if not clocked and (timed := [each.label for each in self.horizons if each.timed]):
+            if given is None and (timed := [each.label for each in self.horizons if each.timed]):
                 raise InputError(f"The horizon {timed[0]} needs the time of each reading.")
-        elif clocked != self._clocked:
-            had = "had a time, so every one needs" if self._clocked else "had no time, so none has"
+        elif (given is not None) != clock.clocked:
+            had = "had a time, so every one needs" if clock.clocked else "had no time, so none has"
             raise InputError(f"The first reading {had} one.")
-        elif seconds < self._now:
-            raise checks.backwards(self.rows + 1, self._now - seconds)
+        if given is None:
+            if offsets is not None:
+                raise InputError("UTC offsets need the time of each reading.")
+            return np.zeros(rows), None
+        latest = -math.inf if self.time is None or clock.restarted else self.time
+        times, offsets = clock.read(given, offsets, latest)
+        steps = np.diff(times, prepend=latest)
+        if len(back := np.flatnonzero(steps < 0)):
+            row = back[0] + 1 + (0 if back[0] else self.rows)
+            raise InputError(f"Time runs backwards at row {row}, by {-steps[back[0]]:g} s.")
+        return times, offsets
+
+    def _advance(self, times: Array, offsets: Array | None) -> Array:
+        """Accept the times, and return them by the local clock."""
+        forecaster = self._forecaster
+        if self._clock.restarted and forecaster and times[0] < forecaster.time:
+            forecaster.time = times[0] - forecaster.elapsed / max(forecaster.rows - 1, 1)
+        self._clock.restarted = False
+        return self._clock.local(times, offsets)
 
     def _choice(self, action: Any, probability: float | None) -> tuple[int, float]:
         if action is None:
             return -1, 0.0
         chance = 0.0 if probability is None else checks.probabilities([probability])[0]
         return checks.action_number(action, self.actions), chance
-
-
-def _seconds(time: Any) -> float:
-    if isinstance(time, float | int) and math.isfinite(time):
-        return float(time)
-    return checks.seconds([time])[0]

@@ -1,5 +1,7 @@
 """Each signal from the situation: a horde over tiles of a few signals each, and of the clock."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from habitus.core.jit import kernel
@@ -21,23 +23,40 @@ _LARGEST = 1e15
 """The horde squares its errors in float32, so it skips larger cumulants."""
 
 
+def _grid_count(signals: int) -> int:
+    return min(48, 8 + 4 * signals)
+
+
+def _signal_grids(stages: Sequence[int]) -> list[Grid]:
+    """Each stage keeps the earlier ones' grids, and draws its own from all the signals so far."""
+    # Saved weights belong to these tiles, and NumPy keeps only this generator's stream fixed.
+    draws = np.random.RandomState(0)
+    grids: list[Grid] = []
+    for signals in stages:
+        # A few signals' levels say too little without their trends.
+        pool = np.r_[:signals, stages[-1] : stages[-1] + (signals if signals < 8 else 0)]
+        for _ in range(len(grids), _grid_count(signals)):
+            grids.append(Grid(draws.permutation(pool)[:4].tolist(), 2, draws.rand()))
+    return grids
+
+
 class Situation(Part):
-    """`active` holds this row's tiles, and `before` the last row's."""
+    """`active` holds this row's tiles, and `before` the last row's.
+
+    `stages` has the number of signals at first, and after each time that more joined.
+    """
 
     saved = ("active",)
 
-    def __init__(self, signals: int, clocked: bool) -> None:
+    def __init__(self, stages: Sequence[int], clocked: bool) -> None:
+        signals = stages[-1]
         reach = Field.of(("levels and trends",), [2 * signals], "real", -_REACH, _REACH)
         columns = Columns([reach, Field.of(("clock",), [2], "real", 0, 1)])
-        # A few signals' levels say too little without their trends.
-        pool = 2 * signals if signals < 8 else signals
-        # Saved weights belong to these tiles, and NumPy keeps only this generator's stream fixed.
-        draws, grids = np.random.RandomState(0), []
-        for _ in range(min(48, 8 + 4 * signals)):
-            grids.append(Grid(draws.permutation(pool)[:4].tolist(), 2, draws.rand()))
+        grids = _signal_grids(stages)
         if clocked:
             day, week = columns.view(["clock"])[:, None]
-            grids += tilings(day, 6, 24) + tilings(week, 6, 7 * 24)
+            first = _grid_count(stages[0])
+            grids[first:first] = tilings(day, 6, 24) + tilings(week, 6, 7 * 24)
         self.tiles, self.inputs = Tiles(columns, grids), np.zeros(len(columns))
         self.active, self.before = np.zeros((2, len(grids)), np.int32)
 
