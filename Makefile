@@ -1,6 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
+# pip skips compiling the many modules that nothing imports, so Python must keep those that it does.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test bench
 
 demo: .venv/.installed

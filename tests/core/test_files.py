@@ -1,3 +1,5 @@
+import os
+
 import numpy as np
 import pytest
 from safetensors.numpy import save_file
@@ -49,3 +51,15 @@ def test_a_failed_write_leaves_the_old_file(path):
         raise OSError("disk full")
     assert read_saved(path).kind == "Thing"
     assert list(path.parent.iterdir()) == [path]
+
+
+def test_a_new_file_follows_the_umask_and_a_replaced_one_keeps_its_permissions(tmp_path):
+    path, before = tmp_path / "thing", os.umask(0o027)
+    try:
+        write_saved(path, SAVED)
+    finally:
+        os.umask(before)
+    assert path.stat().st_mode & 0o777 == 0o640
+    path.chmod(0o660)
+    write_saved(path, SAVED)
+    assert path.stat().st_mode & 0o777 == 0o660

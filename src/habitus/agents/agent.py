@@ -10,7 +10,7 @@ from pydantic import BeforeValidator, Field
 
 from habitus.agents import prediction, saving
 from habitus.agents.drivers import Life, PythonDriver, Watcher
-from habitus.agents.environments import Env, make_env, preset_for, twin_maker
+from habitus.agents.environments import Env, opened, preset_for, second_env, twin_maker
 from habitus.agents.progress import progress_bar as show_progress
 from habitus.agents.wiring import Wiring
 from habitus.core.errors import InputError, whole_number
@@ -52,6 +52,8 @@ class Agent:
     """The settings that may be functions of the observation."""
     tunable: ClassVar[dict[str, Any]] = {}
     """What `habitus tune` searches: for each setting, a (low, high) range or a list."""
+    made_env = False
+    """Whether the agent made its environment, and so is the one to close it."""
 
     def __init__(self, env: str | Env, *, seed: int = 0, **settings: Any) -> None:
         """`env` is an environment or its id. The other keywords are settings."""
@@ -59,11 +61,11 @@ class Agent:
         functions = {
             name: settings.pop(name) for name in self.views if callable(settings.get(name))
         }
-        made = make_env(env)
-        preset = self.adapt_preset(preset_for(made, self.name), {*settings, *functions})
-        parsed = self.Settings.parse(preset, settings, dict.fromkeys(functions))
-        self.assemble(made, Wiring.of(made, functions, seed), parsed, functions, seed)
-        self.make_twin = twin_maker(env, made)
+        with opened(env, keep=True) as made:
+            preset = self.adapt_preset(preset_for(made, self.name), {*settings, *functions})
+            parsed = self.Settings.parse(preset, settings, dict.fromkeys(functions))
+            self.assemble(made, Wiring.of(made, functions, seed), parsed, functions, seed)
+        self.make_twin, self.made_env = twin_maker(env, made), made is not env
 
     def adapt_preset(self, preset: dict[str, Any], overridden: set[str]) -> dict[str, Any]:
         """Drop the parts of a world's preset that make no sense beside the user's own settings."""
@@ -109,7 +111,15 @@ class Agent:
     @cached_property
     def twin(self) -> Env | None:
         """A second environment, to evaluate in. If none can be made, it is the agent's own."""
-        return self.make_twin() if self.make_twin else self.env
+        return second_env(self.make_twin, self.env)
+
+    def close(self) -> None:
+        """Close the environments that the agent made. One that it was given stays open."""
+        if (twin := vars(self).pop("twin", self.env)) is not self.env:
+            twin.close()
+        if self.made_env and self.env is not None:
+            self.made_env = False
+            self.env.close()
 
     def running_skill(self, state: np.ndarray) -> int | None:
         """The skill that is acting, given the state that `predict` returned."""

@@ -1,7 +1,12 @@
 """Things to do at intervals while an agent learns: `agent.learn(steps, callbacks=[...])`."""
 
+import time
+import weakref
 from collections.abc import Sequence
-from typing import NamedTuple
+from functools import cached_property
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from habitus.agents.agent import Agent
 from habitus.agents.environments import Env
@@ -90,13 +95,24 @@ class TensorBoard(Callback):
 
     def __init__(self, evaluations: Evaluate, folder: FilePath) -> None:
         super().__init__(evaluations.marks or evaluations.every)
-        try:
-            from tensorboardX import SummaryWriter
-        except ImportError:
-            raise missing_extra("tensorboard") from None
-        self.evaluations, self.open = evaluations, lambda: SummaryWriter(str(folder))
+        if not find_spec("tensorboardX"):
+            raise missing_extra("tensorboard")
+        self.evaluations, self.folder = evaluations, Path(folder)
+
+    @cached_property
+    def _writer(self) -> Any:
+        """Unlike `SummaryWriter`, it has no queue in which a killed run would lose points."""
+        from tensorboardX.event_file_writer import EventsWriter
+
+        self.folder.mkdir(parents=True, exist_ok=True)
+        # Without the suffix, a writer would overwrite any other of the same second.
+        writer = EventsWriter(str(self.folder / "events"), f".{time.time_ns()}")
+        weakref.finalize(self, writer.close)
+        return writer
 
     def __call__(self, agent: Agent) -> None:
+        from tensorboardX.proto.event_pb2 import Event
+
         scalars = {"time/fps": agent.steps / agent.seconds} if agent.seconds else {}
         if agent.life.episodes:
             scalars["rollout/ep_rew_mean"] = agent.life.recent_return
@@ -105,6 +121,8 @@ class TensorBoard(Callback):
             scalars["eval/mean_reward"] = latest.returns.mean()
             scalars["eval/mean_ep_length"] = latest.lengths.mean()
             scalars["eval/score"] = latest.score
-        with self.open() as writer:
-            for tag, value in scalars.items():
-                writer.add_scalar(tag, value, agent.steps)
+        event = Event(wall_time=time.time(), step=agent.steps)
+        for tag, value in scalars.items():
+            event.summary.value.add(tag=tag, simple_value=value)
+        self._writer.write_event(event)
+        self._writer.flush()

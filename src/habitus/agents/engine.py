@@ -15,7 +15,7 @@ from habitus.agents.engine_build import (
 from habitus.agents.engine_forecast import Forecast, forecast, label
 from habitus.agents.engine_options import Gathered
 from habitus.agents.engine_settings import EngineSettings, HabitSettings
-from habitus.agents.environments import Env, actions_of, make_env, twin_maker
+from habitus.agents.environments import Env, actions_of, opened, second_env, twin_maker
 from habitus.agents.opaca import Opaca, OpacaSettings
 from habitus.agents.saving import revive, to_saved
 from habitus.agents.wiring import Wiring
@@ -47,15 +47,16 @@ class Engine(Opaca):
         self, env: str | Env, *, seed: int = 0, options: Any = None, **settings: Any
     ) -> None:
         """`options` is a list, a function from the environment to one, or how many to discover."""
-        made, gathered = make_env(env), None
-        options = options(made) if callable(options) else options
-        if options is not None and not isinstance(options, Real | str):
-            gathered = Gathered(options, actions_of(made))
-            options, self._option_functions = gathered.descriptions, gathered.functions()
-        if options is not None:
-            settings["options"] = options
-        super().__init__(made, seed=seed, **settings)
-        self.make_twin = twin_maker(env, made)
+        gathered = None
+        with opened(env, keep=True) as made:
+            options = options(made) if callable(options) else options
+            if options is not None and not isinstance(options, Real | str):
+                gathered = Gathered(options, actions_of(made))
+                options, self._option_functions = gathered.descriptions, gathered.functions()
+            if options is not None:
+                settings["options"] = options
+            super().__init__(made, seed=seed, **settings)
+        self.make_twin, self.made_env = twin_maker(env, made), made is not env
         if gathered and gathered.hierarchy:
             gathered.hierarchy.fill(self.machine.skills)
 
@@ -93,7 +94,8 @@ class Engine(Opaca):
             raise inconsistent(f"its header cannot be read ({error})") from error
         if not isinstance(described, int) and any(each.needs_code for each in described):
             if callable(options) and env is not None:
-                options = options(make_env(env))
+                with opened(env) as made:
+                    options = options(made)
             gathered = Gathered(options, actions)
             needed = [each.name for each in described if each.needs_code]
             if [option.name for option in gathered.in_python] != needed:
@@ -161,9 +163,9 @@ class Engine(Opaca):
         computed = [field for field in self.wiring.computed if field.name in functions]
         wiring = Wiring(self.wiring.observed, computed, self.wiring.actions)
         habit = Habit.__new__(Habit)
-        env = self.make_twin() if self.make_twin else None
+        env = second_env(self.make_twin, self.env) if self.make_twin else None
         habit.assemble(env, wiring, HabitSettings(**kept, **held), functions, self.seed)
-        habit.make_twin = self.make_twin
+        habit.make_twin, habit.made_env = self.make_twin, env is not self.env
         restore(habit.machine, snapshot(self.policy))
         restore(habit.reader.senses, snapshot(self.reader.senses))
         return habit

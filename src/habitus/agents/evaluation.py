@@ -8,7 +8,7 @@ import numpy as np
 
 from habitus.agents.agent import Agent
 from habitus.agents.drivers import checked_reward
-from habitus.agents.environments import Env, make_env
+from habitus.agents.environments import Env, make_env, opened
 from habitus.core.errors import InputError, whole_number
 from habitus.core.jit import kernel
 from habitus.core.part import Array
@@ -50,6 +50,9 @@ def evaluate(
     max_steps: int | None = None,
 ) -> Evaluation:
     """Run `episodes` episodes of `env`, by default a copy of the agent's own, without learning."""
+    if isinstance(env, str):
+        with opened(env) as made:
+            return evaluate(agent, made, episodes, seed, deterministic, max_steps)
     results = np.zeros((3, whole_number("episodes", episodes, 1)))
     seed, made = whole_number("seed", seed), evaluation_env(agent, env)
     limit = whole_number("max_steps", time_limit(made) if max_steps is None else max_steps, 1)

@@ -55,7 +55,7 @@ def revive(
     if made is not None:
         wiring.check(made)
     agent.assemble(made, wiring, settings, functions, seed)
-    agent.make_twin = twin_maker(env, made)
+    agent.make_twin, agent.made_env = twin_maker(env, made), made is not env
 
     own = {key: array for key, array in saved.arrays.items() if not key.startswith(_WORLD)}
     restore(agent.life, own)

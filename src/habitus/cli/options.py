@@ -2,13 +2,13 @@
 
 import sys
 import tomllib
-from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from habitus.core.errors import InputError
+from habitus.core.imports import import_named
 
 
 def _count(text: str) -> int:
@@ -93,7 +93,7 @@ def read_settings(
     from habitus.core.settings import dotted, merged
 
     typed = assignments(pairs) | ({"abstraction": abstraction} if abstraction else {})
-    typed = {key: _function_or_value(value) for key, value in typed.items()}
+    typed = {key: _function_or_value(key, value) for key, value in typed.items()}
     filed = dotted(_read_config(config)) if config else {}
     # What is typed also wins over the same setting under an agent's name in the file.
     filed = {
@@ -121,18 +121,22 @@ def _read_config(path: Path) -> dict[str, Any]:
         raise InputError(f"Cannot read the config {path} as UTF-8 TOML: {error}.") from None
 
 
-def _function_or_value(value: Any) -> Any:
+def _function_or_value(key: str, value: Any) -> Any:
+    """Elsewhere, as in a path or a prediction's name, a colon is only a character."""
+    from habitus.agents.registry import AGENTS, agent_class
+
     if not (isinstance(value, str) and ":" in value):
         return value
-    from habitus.agents.environments import module_name
-
+    views = {view for name in AGENTS for view in agent_class(name).views}
+    if key.rpartition(".")[2] not in {*views, "options"}:
+        return value
     module, _, name = value.rpartition(":")
     try:
-        function = getattr(import_module(module_name(module)), name)
+        function = getattr(import_named(module), name)
     except (ImportError, AttributeError, TypeError, ValueError) as error:
         raise InputError(
             f"Cannot find {value}: {error}. Write module:function, where the module is installed "
-            "or is a file in this folder."
+            "or is a .py file."
         ) from None
     if not callable(function):
         raise InputError(f"{value} is not a function.")

@@ -32,14 +32,21 @@ class Saved(NamedTuple):
 
 @contextmanager
 def replacing(path: FilePath) -> Iterator[Path]:
-    """Yield a scratch path that takes the place of `path` only once it is whole and on disk."""
+    """Yield a scratch path that takes the place of `path` only once it is whole and on disk.
+
+    A new file's permissions follow the umask, and a replaced one keeps its own.
+    """
     path = Path(path)
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.partial")
     try:
+        scratch.touch()
+        mode = (path if path.exists() else scratch).stat().st_mode
         yield scratch
         with scratch.open("rb+") as file:
             os.fsync(file.fileno())
+        if scratch.stat().st_mode != mode:  # safetensors puts a private file in its place.
+            scratch.chmod(mode)
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
