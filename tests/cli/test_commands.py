@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 import sys
 from pathlib import Path
 
@@ -7,10 +8,10 @@ import gymnasium
 import pytest
 from gymnasium.envs.registration import EnvSpec
 
-from habitus import Flat, compare, evaluate
+from habitus import Evaluate, Flat, TensorBoard, compare, evaluate
 from habitus.agents.environments import make_env
-from habitus.cli import main
 from habitus.experiments.catalogue import EXPERIMENTS
+from habitus.experiments.plan import plan_trials, strongest_baseline
 from habitus.experiments.workers import Workers
 from tests.tasks import Corridor
 
@@ -26,21 +27,6 @@ def thirds(position):
 QUICK = "--steps 2000 --episodes 2"
 
 
-@pytest.fixture
-def habitus(tmp_path, monkeypatch, capsys):
-    """Runs a command in an empty folder. Returns what it printed, or its error."""
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "path", list(sys.path))
-
-    def run(line):
-        monkeypatch.setattr(sys, "argv", ["habitus", *line.split()])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        return stop.value.code or capsys.readouterr().out
-
-    return run
-
-
 def curves(folder):
     with Path(folder, "curves.csv").open() as file:
         return list(csv.DictReader(file))
@@ -48,7 +34,7 @@ def curves(folder):
 
 def test_compare_writes_a_whole_run_folder_and_resumes(habitus):
     command = (
-        f"compare four-rooms --agents habs,flat --jobs 1 --out run {QUICK} --set flat.epsilon=0.5"
+        f"compare four-rooms --agents habs,flat --jobs 0 --out run {QUICK} --set flat.epsilon=0.5"
     )
     assert habitus(f"{command} --seeds 2").strip().endswith("report.html")
     first = curves("run")
@@ -58,6 +44,7 @@ def test_compare_writes_a_whole_run_folder_and_resumes(habitus):
     page = Path("run/report.html").read_text()
     assert page.count("data:image/png") == len(list(Path("run/figures").glob("*.svg"))) == 4
     assert page.count("data:image/gif") == 2 and "http" not in page
+    assert "Score after 2k steps" in page and re.search(r"Score after [\d.]+ seconds", page)
 
     assert "--resume" in habitus(f"{command} --seeds 2")
     assert "other agents" in habitus(f"{command} --seeds 2 --resume --set flat.k=0.5")
@@ -84,28 +71,68 @@ def test_a_map_early_stopping_and_tensorboard(habitus):
         "--steps 40000 --stop-at 0.99 --tensorboard --out run"
     )
     assert int(curves("run")[-1]["steps"]) < 40_000
-    events = b"".join(path.read_bytes() for path in Path("run/tensorboard").iterdir())
-    assert b"eval/mean_reward" in events and b"rollout/ep_rew_mean" in events
+    assert logged_steps("run/tensorboard", "eval/score") == [int(r["steps"]) for r in curves("run")]
+    assert logged_steps("run/tensorboard", "rollout/ep_rew_mean")
+
+
+def logged_steps(folder, tag):
+    """A record is its length, a checksum, an event and another checksum."""
+    from tensorboardX.proto.event_pb2 import Event
+
+    data, steps = b"".join(path.read_bytes() for path in sorted(Path(folder).iterdir())), []
+    while data:
+        end = 12 + int.from_bytes(data[:8], "little")
+        event, data = Event.FromString(data[12:end]), data[end + 4 :]
+        steps += [event.step for value in event.summary.value if value.tag == tag]
+    return steps
+
+
+def test_tensorboard_keeps_every_point_however_fast_they_come(tmp_path):
+    agent, curve = Flat("four-rooms"), Evaluate(10, episodes=1)
+    for _ in range(2):
+        agent.learn(100, callbacks=[curve, TensorBoard(curve, tmp_path)])
+    assert logged_steps(tmp_path, "eval/mean_reward") == list(range(10, 201, 10))
+
+
+def test_the_maze_is_compared_with_the_strongest_baseline_for_as_long_as_it_needs():
+    assert strongest_baseline("maze") == "flat-sweeping" and strongest_baseline("Taxi-v4") == "flat"
+    ours, theirs = plan_trials("maze", ["habs", "flat-sweeping"], [0], None, {}, {}, 1)
+    assert theirs.marks[-1] > 30 * ours.marks[-1] and set(ours.marks) < set(theirs.marks)
 
 
 def test_tune_prunes_resumes_and_writes_a_config_that_train_accepts(habitus):
     import optuna
     from optuna.storages.journal import JournalFileBackend
 
-    command = f"tune four-rooms --agent flat --seeds 1 --jobs 1 --out study {QUICK} --set k=1"
+    command = f"tune four-rooms --agent flat --seeds 1 --jobs 0 --out study {QUICK} --set k=1"
     habitus(f"{command} --trials 4")
-    habitus(f"{command} --trials 12 --resume")
+    printed = habitus(f"{command} --trials 12 --resume")
     storage = optuna.storages.JournalStorage(JournalFileBackend("study/study.log"))
     study = optuna.load_study(study_name="habitus", storage=storage)
     assert len(study.trials) == 12 and {t.state.name for t in study.trials} == {
         "COMPLETE",
         "PRUNED",
     }
+    assert not study.trials[0].params
+    assert f"{study.best_value:.4g}, against {study.trials[0].value:.4g} with the def" in printed
     habitus(
         f"train four-rooms --agent flat --config study/best.toml --set gamma=0.5 --out run {QUICK}"
     )
     used = json.loads(Path("run/settings.json").read_text())["agents"]["flat"]["settings"]
     assert (study.best_params | {"gamma": 0.5, "k": 1}).items() <= used.items()
+
+
+@pytest.mark.parametrize("leave_lock", [Path.touch, lambda lock: lock.symlink_to("study.log")])
+def test_tune_resumes_from_what_a_kill_leaves(habitus, monkeypatch, leave_lock):
+    command = f"tune four-rooms --agent flat --seeds 1 --trials 2 --jobs 0 --out study {QUICK}"
+    with monkeypatch.context() as patch:
+        patch.setattr("habitus.experiments.tune.run_trial", lambda *_, **__: sys.exit("killed"))
+        assert habitus(command) == "killed"
+    leave_lock(Path("study/study.log.lock"))
+    with Path("study/study.log").open("a") as journal:
+        journal.write('{"op_code":')
+    monkeypatch.setattr("time.sleep", lambda _: pytest.fail("It waits for the lock."))
+    assert "with the defaults" in habitus(f"{command} --resume")
 
 
 @pytest.mark.parametrize(
@@ -141,7 +168,7 @@ def test_reproduce_lists_the_experiments(habitus):
 
 @pytest.mark.parametrize("name", ["maze", "cleaner", "optimal-maze", "zoo"])
 def test_a_rehearsal_too_short_to_learn_fails_its_claims(habitus, name):
-    habitus(f"reproduce {name} --seeds 2 --scale 0.0002 --jobs 1 --out run")
+    habitus(f"reproduce {name} --seeds 2 --scale 0.0002 --jobs 0 --out run")
     page = Path("run/report.html").read_text()
     assert "A rehearsal" in page and "does not hold" in page
 

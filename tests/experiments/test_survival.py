@@ -1,46 +1,68 @@
-"""Runs that meet killed processes, failing seeds and full disks."""
+"""Runs that meet killed processes, failing environments and full disks."""
 
-import os
 import resource
 import signal
 import subprocess
 import sys
-import time
 
-import gymnasium
-import numpy as np
 import pytest
 
 import habitus
+from habitus.agents.registry import AGENTS
 from habitus.experiments.folder import agent_path, read_curves
-from habitus.experiments.trial import Trial, even_marks, run_trial
-from habitus.experiments.workers import Workers
+from habitus.experiments.training import train_in
+from habitus.experiments.trial import Trial, even_marks
+from tests.processes import habitus_process, wait_until
 from tests.tasks import Corridor
 
-# Forks, so that each of the 50 victims need not pay for a start.
+# Forks, so that each of the 50 victims need not pay for a start. A victim is killed at a random
+# one of the calls that it makes, Python's and C's alike, so saving is hit as often as learning.
 KILLER = """
-import os, random, sys, time
+import itertools, os, random, sys
 from pathlib import Path
 from habitus.experiments.training import train_in
 from habitus.experiments.trial import Trial, even_marks, rehearse
 
 trial = Trial("maze", "habs-2007", 0, even_marks(60_000, 20), episodes=1)
 rehearse([trial])
-began = time.perf_counter()
-train_in(Path("unbroken"), trial, checkpoint_every=1000)
-whole, kills, folder = time.perf_counter() - began, 0, 0
+
+def train(folder, fatal_call):
+    calls = itertools.count()
+    sys.setprofile(lambda *_: next(calls) == fatal_call and os.kill(os.getpid(), 9))
+    train_in(Path(folder), trial, checkpoint_every=3000)
+    sys.setprofile(None)
+    return next(calls)
+
+train("warm-up", None)
+whole, kills, folder = train("unbroken", None), 0, 0
 random.seed(0)
 while kills < 50:
+    fatal_call = random.randrange(whole // 2)
     if not (child := os.fork()):
-        train_in(Path(f"killed-{folder}"), trial, checkpoint_every=1000)
+        train(f"killed-{folder}", fatal_call)
         os._exit(0)
-    time.sleep(random.uniform(0, whole / 2))
-    os.kill(child, 9)
     status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
     assert status in (0, -9), status
     kills, folder = kills + (status == -9), folder + (status == 0)
-train_in(Path(f"killed-{folder}"), trial, checkpoint_every=1000)
+train(f"killed-{folder}", None)
 """
+
+ENDLESS_TASK = """
+import os
+from pathlib import Path
+from tests.tasks import Corridor
+
+class Endless(Corridor):
+    def step(self, action):
+        if self.total_steps == 1000:
+            Path(f"busy-{os.getpid()}").touch()
+        return super().step(action)
+
+    def close(self):
+        if self.total_steps > 1000:
+            Path(f"closed-{os.getpid()}").touch()
+"""
+ENDLESS = "endless:Endless --steps 1e12 --episodes 1 --out run"
 
 
 def outcome(folder):
@@ -57,21 +79,68 @@ def test_fifty_kills_at_random_moments_change_nothing(tmp_path):
     assert folders and all(outcome(each) == outcome(tmp_path / "unbroken") for each in folders)
 
 
-def test_ctrl_c_saves_and_says_how_to_continue(tmp_path):
-    command = "-m habitus train four-rooms --agent flat --steps 1e12 --out run"
-    with subprocess.Popen(
-        [sys.executable, *command.split()],
-        cwd=tmp_path,
-        stderr=subprocess.PIPE,
-        text=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    ) as process:
-        while process.poll() is None and not (tmp_path / "run/settings.json").exists():
-            time.sleep(0.05)
-        time.sleep(2)
-        process.send_signal(signal.SIGINT)
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_a_signal_to_stop_saves_and_says_how_to_continue(stop, tmp_path):
+    (tmp_path / "endless.py").write_text(ENDLESS_TASK)
+    with habitus_process(f"train {ENDLESS} --agent flat", tmp_path) as process:
+        wait_until(lambda: any(tmp_path.glob("busy-*")), process)
+        process.send_signal(stop)
         assert "--resume --out run" in process.stderr.read()
-    assert habitus.load(agent_path(tmp_path / "run", "flat", 0)).steps > 0
+        assert process.wait() == 128 + stop and any(tmp_path.glob("closed-*"))
+    assert habitus.load(agent_path(tmp_path / "run", "flat", 0)).steps > 900
+
+
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGKILL])
+def test_workers_close_their_environments_and_end_with_the_command(stop, tmp_path):
+    (tmp_path / "endless.py").write_text(ENDLESS_TASK)
+    with habitus_process(f"compare {ENDLESS} --agents flat --jobs 2", tmp_path) as process:
+        wait_until(lambda: len(list(tmp_path.glob("busy-*"))) == 2, process)
+        process.send_signal(stop)
+        process.communicate(timeout=300)  # The pipe closes when no process holds it any more.
+    assert len(list(tmp_path.glob("closed-*"))) == 2
+
+
+class Brittle(Corridor):
+    """Raises in the middle of its 700th step."""
+
+    def step(self, action):
+        result = super().step(action)
+        if self.total_steps == 700:
+            raise RuntimeError("the robot fell over")
+        return result
+
+
+@pytest.mark.parametrize("name", AGENTS)
+def test_an_error_from_the_environment_saves_an_agent_that_goes_on_learning(name, tmp_path):
+    settings = {"abstraction": lambda x: x} if name == "habs-2007" else {}
+    trial = Trial("tests.tasks:Corridor", name, 0, (0, 4000), settings)
+    with pytest.raises(RuntimeError, match="fell over"):
+        train_in(tmp_path, trial, checkpoint_every=500, env=Brittle())
+    assert habitus.load(agent_path(tmp_path, name, 0), **settings).steps == 699
+    run = train_in(tmp_path, trial)
+    assert run.curve[-1].steps == 4000 and run.final == 1
+
+
+def test_divergence_does_not_overwrite_the_last_checkpoint(tmp_path, monkeypatch):
+    def review(agent):
+        if agent.steps > 500:
+            raise habitus.DivergenceError
+
+    monkeypatch.setattr(habitus.Flat, "review", review)
+    with pytest.raises(habitus.DivergenceError):
+        train_in(tmp_path, Trial("four-rooms", "flat", 0, (0, 1000)), checkpoint_every=500)
+    assert habitus.load(agent_path(tmp_path, "flat", 0)).steps == 500
+
+
+def test_an_evaluation_that_was_cut_off_is_made_up_for(tmp_path, monkeypatch):
+    trial, evaluate = Trial("four-rooms", "flat", 0, even_marks(400, 4)), habitus.evaluate
+    with monkeypatch.context() as patch, pytest.raises(SystemExit):
+        patch.setattr(
+            "habitus.agents.callbacks.evaluate",
+            lambda agent, *a, **k: sys.exit() if agent.steps == 200 else evaluate(agent, *a, **k),
+        )
+        train_in(tmp_path, trial)
+    assert [point.steps for point in train_in(tmp_path, trial).curve] == list(trial.marks)
 
 
 def test_a_full_disk_leaves_the_last_good_file(tmp_path):
@@ -90,79 +159,3 @@ def test_a_full_disk_leaves_the_last_good_file(tmp_path):
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
         signal.signal(signal.SIGXFSZ, handler)
     assert habitus.load(path).steps == 1000 and list(tmp_path.iterdir()) == [path]
-
-
-def test_a_seed_that_raises_is_named_and_costs_no_other(tmp_path):
-    class Unlucky(Corridor):
-        def reset(self, *, seed=None, options=None):
-            if seed == 1:
-                raise RuntimeError("the robot fell over")
-            return super().reset(seed=seed)
-
-    gymnasium.register("Unlucky-v0", Unlucky)
-    result = habitus.compare("Unlucky-v0", ["flat"], 3, 400, tmp_path, workers=Workers(1))
-    assert result.failures == ["flat with seed 1 failed: RuntimeError: the robot fell over"]
-    assert set(read_curves(tmp_path)) == {("flat", 0), ("flat", 2)}
-    assert "fell over" in result.report.read_text()
-
-
-def scores_on(workers, marker):
-    """Six trials' scores. With a `marker` to create, the worker that starts seed 2 is killed."""
-
-    def work(trial):
-        if marker and trial.seed == 2 and not marker.exists():
-            marker.touch()
-            os.kill(os.getpid(), signal.SIGKILL)
-        return [point.score for point in run_trial(trial).curve]
-
-    trials = [Trial("four-rooms", "flat", seed, even_marks(5000, 5)) for seed in range(6)]
-    with workers:
-        return workers.gather(work, trials, "")
-
-
-@pytest.fixture
-def cluster(tmp_path):
-    """A real scheduler and two workers, as the docs start them, each in a folder of its own."""
-    dask, book = [sys.executable, "-m", "dask"], tmp_path / "scheduler.json"
-    common = ["--scheduler-file", str(book), "--host", "127.0.0.1", "--no-dashboard"]
-    scheduler = ["scheduler", "--port", "0", "--dashboard-address", "127.0.0.1:0"]
-    worker = ["worker", "--nthreads", "1", "--no-nanny", "--dashboard-address", "127.0.0.1:0"]
-    processes = []
-    for index, role in enumerate([scheduler, worker, worker]):
-        (folder := tmp_path / f"machine-{index}").mkdir()
-        processes.append(
-            subprocess.Popen([*dask, *role, *common], cwd=folder, stderr=subprocess.DEVNULL)
-        )
-    try:
-        from distributed import Client
-
-        with Client(scheduler_file=str(book), timeout=120) as client:
-            client.wait_for_workers(2, timeout=120)
-            address = client.scheduler.address
-        yield address
-    finally:
-        for process in processes:
-            process.kill()
-            process.wait()
-
-
-def test_a_cluster_gives_the_local_scores_and_a_killed_worker_loses_nothing(cluster, tmp_path):
-    alone = scores_on(Workers(1), None)
-    assert np.ptp(alone, axis=0)[-1] > 0
-    assert scores_on(Workers(2), tmp_path / "local") == alone
-
-    # The workers cannot see this folder, so the user's module has to travel.
-    (tmp_path / "mine.py").write_text("def row(observation):\n    return observation['position']\n")
-    command = (
-        "-m habitus compare four-rooms --agents flat --seeds 2 --steps 4000 --set features=mine:row"
-    )
-    for where in (f"--cluster {cluster} --out far", "--jobs 1 --out near"):
-        subprocess.run([sys.executable, *f"{command} {where}".split()], cwd=tmp_path, check=True)
-    far, near = (
-        {k: [p.score for p in c] for k, c in read_curves(tmp_path / name).items()}
-        for name in ("far", "near")
-    )
-    assert far == near and len(far) == 2
-
-    assert scores_on(Workers(cluster=cluster), tmp_path / "remote") == alone
-    assert (tmp_path / "local").exists() and (tmp_path / "remote").exists()

@@ -9,7 +9,7 @@ from typing import Any
 
 import gymnasium
 from gymnasium import spaces
-from gymnasium.envs.registration import EnvSpec
+from gymnasium.envs.registration import EnvSpec, load_env_creator
 
 from habitus.core.errors import InputError
 from habitus.core.imports import import_named
@@ -50,6 +50,13 @@ def opened(env: str | Env, keep: bool = False) -> Iterator[Env]:
         yield made if made is env else stack.enter_context(made)
         if keep:
             stack.pop_all()
+
+
+def creator_of(name: str) -> Any:
+    """The class or function behind `name`, if it is registered, without making an instance."""
+    entry_point = getattr(registration_of(name), "entry_point", None)
+    with _explaining(name):
+        return load_env_creator(entry_point) if isinstance(entry_point, str) else entry_point
 
 
 def registration_of(name: str) -> EnvSpec | None:

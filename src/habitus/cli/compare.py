@@ -9,7 +9,10 @@ from habitus.core.errors import HabitusError
 
 def compare(
     env: o.Env,
-    agents: Annotated[str, Option(help="Agents, separated by commas.")] = "habs,flat",
+    agents: Annotated[
+        str | None,
+        Option(help="Separated by commas. [default: habs,flat; in the maze habs,flat-sweeping]"),
+    ] = None,
     seeds: Annotated[int, Option(min=1, max=10_000, help="Runs of each agent.")] = 5,
     steps: o.Steps = None,
     abstraction: o.Abstraction = None,
@@ -26,12 +29,13 @@ def compare(
     """Train several agents with several seeds, in parallel, and write a report."""
     o.get_ready()
     from habitus.experiments.compare import compare
-    from habitus.experiments.summary import scores_table
+    from habitus.experiments.plan import strongest_baseline
+    from habitus.experiments.summary import equal_terms_table, scores_table
     from habitus.experiments.workers import Workers
 
     result = compare(
         env,
-        [name.strip() for name in agents.split(",")],
+        [name.strip() for name in (agents or f"habs,{strongest_baseline(env)}").split(",")],
         seeds,
         steps,
         out,
@@ -42,6 +46,8 @@ def compare(
         workers=Workers(jobs, cluster),
     )
     print_table(scores_table(result.runs))
+    if len(result.runs) > 1:
+        print_table(equal_terms_table(result.runs))
     print(result.report)
     if result.failures:
         raise HabitusError("\n".join([*result.failures, "The other runs are in the report."]))

@@ -21,7 +21,7 @@ def _count(text: str) -> int:
 Env = Annotated[
     str,
     Argument(
-        metavar="ENV", help="maze, cleaner, four-rooms, a Gymnasium id, module:id or module:Class."
+        metavar="ENV", help="maze, cleaner, four-rooms, a Gymnasium id, module:id or file.py:Class."
     ),
 ]
 AgentName = Annotated[
@@ -32,7 +32,7 @@ Steps = Annotated[
     Option(
         parser=_count,
         metavar="N",
-        help="Steps for each run, such as 2e6. [default: 200,000, or more in some built-in worlds]",
+        help="Steps for each run, such as 2e6. [default: 200,000, or what a built-in world needs]",
     ),
 ]
 Out = Annotated[Path | None, Option(help="The folder to write. [default: a new one under runs/]")]
@@ -55,7 +55,9 @@ EnvSet = Annotated[
 ]
 Episodes = Annotated[int, Option(min=1, help="Episodes for each evaluation.")]
 Resume = Annotated[bool, Option("--resume", help="Continue the same command's work in --out.")]
-Jobs = Annotated[int | None, Option(min=1, help="Runs at once. [default: one a core]")]
+Jobs = Annotated[
+    int | None, Option(min=0, help="Worker processes; 0 runs in this one. [default: one a core]")
+]
 Cluster = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler.")]
 
 _MAX_CONFIG_BYTES = 1_000_000
@@ -64,8 +66,10 @@ _MAX_CONFIG_BYTES = 1_000_000
 def get_ready() -> None:
     """Let `module:name` find files in the working folder, and explain a first start's wait."""
     from habitus.core.jit import on_first_compile
+    from habitus.experiments.seeding import seed_globals
 
     sys.path.append(str(Path.cwd()))
+    seed_globals(0)  # For what the user's modules draw as they are imported.
     on_first_compile(lambda: print("Compiling; later starts will not need to.", file=sys.stderr))
 
 

@@ -4,6 +4,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from habitus.cli import options as o
+from habitus.core.errors import HabitusError
 
 
 def play(
@@ -25,17 +26,22 @@ def play(
     o.get_ready()
     from habitus.agents.evaluation import evaluate
     from habitus.core.files import replacing
-    from habitus.experiments.replay import saved_agent
+    from habitus.experiments.replay import on_show, saved_trial
     from habitus.reports.animation import animate
 
-    player = saved_agent(
-        folder, agent, seed, env, o.read_settings(None, settings, abstraction), window
-    )
-    result = evaluate(player, episodes=episodes)
-    for index, (total, length, score) in enumerate(zip(*result, strict=True), 1):
-        print(f"Episode {index}: return {total:g} in {length} steps, score {score:.3g}")
-    print(f"Mean score {result.score:.3g}")
-    if not window and (gif := animate(player)):
-        with replacing(path := folder / f"play-{player.name}-{player.seed}.gif") as scratch:
-            scratch.write_bytes(gif)
-        print(path)
+    functions = o.read_settings(None, settings, abstraction)
+    with on_show(*saved_trial(folder, agent, seed, env, functions), window) as player:
+        result = evaluate(player, episodes=episodes)
+        for index, (total, length, score) in enumerate(zip(*result, strict=True), 1):
+            print(f"Episode {index}: return {total:g} in {length} steps, score {score:.3g}")
+        print(f"Mean score {result.score:.3g}")
+        if window:
+            return
+        try:
+            gif = animate(player)
+        except HabitusError as reason:
+            print(reason)
+            return
+    with replacing(path := folder / f"play-{player.name}-{player.seed}.gif") as scratch:
+        scratch.write_bytes(gif)
+    print(path)

@@ -1,10 +1,13 @@
 import sys
+from contextlib import suppress
+from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
 from habitus.cli import options as o
 from habitus.cli.output import print_table
+from habitus.core.errors import HabitusError
 
 
 def train(
@@ -28,23 +31,32 @@ def train(
 ) -> None:
     """Train one agent, save it and write a report."""
     o.get_ready()
-    from habitus.experiments.folder import open_folder
+    from habitus.experiments.folder import agent_path, open_folder
     from habitus.experiments.plan import describe, plan_trials
     from habitus.experiments.training import train_in
 
     given = o.read_settings(config, settings, abstraction)
     arguments = o.env_arguments(map_file, env_settings)
     trials = plan_trials(env, [agent], [seed], steps, given, arguments, episodes)
-    folder = open_folder(out, describe(trials), resume, may_differ=("steps",))
-    try:
-        run = train_in(folder, trials[0], checkpoint_every, stop_at, tensorboard)
-    except KeyboardInterrupt:
-        print(
-            f"Saved. To continue, repeat the command with --resume --out {folder}", file=sys.stderr
-        )
-        raise
+    with trials[0].make_env() as made:  # One serves throughout: a simulator may be slow to start.
+        folder = open_folder(out, describe(trials, made), resume, may_differ=("steps",))
+        try:
+            run = train_in(folder, trials[0], checkpoint_every, stop_at, tensorboard, made)
+        except BaseException as error:
+            if agent_path(folder, agent, seed).exists():
+                _say_how_to_continue(folder, error)
+            raise
 
     from habitus.experiments.summary import scores_table, write_report
 
     print_table(scores_table({agent: [run]}))
     print(write_report(folder, [run]))
+
+
+def _say_how_to_continue(folder: Path, error: BaseException) -> None:
+    advice = f"A checkpoint is saved. To continue, repeat the command with --resume --out {folder}"
+    if isinstance(error, Exception) and not isinstance(error, HabitusError | OSError):
+        error.add_note(advice)  # Below its traceback, where it is seen.
+    else:
+        with suppress(OSError):  # After SIGHUP there may be no terminal.
+            print(advice, file=sys.stderr)

@@ -26,6 +26,7 @@ def tune(
     o.get_ready()
     from habitus.experiments.folder import open_folder
     from habitus.experiments.plan import describe, plan_trials
+    from habitus.experiments.search_space import search_space
     from habitus.experiments.tune import TUNING_SEEDS, tune
     from habitus.experiments.workers import Workers
 
@@ -34,6 +35,14 @@ def tune(
     runs = plan_trials(
         env, [agent], range(TUNING_SEEDS, TUNING_SEEDS + seeds), steps, given, arguments, episodes
     )
+    with runs[0].open_agent() as built:
+        space = search_space(built, runs[0].settings)
     with Workers(jobs, cluster) as workers:
-        best, score = tune(open_folder(out, describe(runs), resume), runs, trials, workers)
-    print(f"{best.read_text()}\nThe mean of its learning curves is {score:.4g}.\n{best}")
+        tuned = tune(open_folder(out, describe(runs), resume), runs, space, trials, workers)
+    print(tuned.config.read_text())
+    print(
+        f"The mean of its learning curves is {tuned.best_score:.4g}, "
+        f"against {tuned.default_score:.4g} with the defaults."
+    )
+    print("The best of many is partly lucky: check it with compare, which uses other seeds.")
+    print(tuned.config)

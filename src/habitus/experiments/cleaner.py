@@ -27,9 +27,7 @@ def run(bench: Bench) -> Findings:
     ]
     scores = [iqm(finals(runs)) for runs in both]
     score_spread = [float(np.std(finals(runs))) for runs in both]
-    time_spread = [
-        np.std([min(r.convergence_steps(), r.curve[-1].steps) for r in runs]) for runs in both
-    ]
+    time_spread = [np.std([min(r.rise_steps(), r.curve[-1].steps) for r in runs]) for runs in both]
 
     def pair(values: list[Any]) -> str:
         return f"{short(values[0])} against {short(values[1])}"
@@ -67,7 +65,7 @@ def run(bench: Bench) -> Findings:
             score_spread[0] < score_spread[1],
         ),
         Claim(
-            "Flat's convergence time varies far more",
+            "Flat's steps to first reach 90% of its gain vary far more",
             "twice the deviation",
             pair(time_spread),
             time_spread[0] < time_spread[1] / 2,

@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 from habitus.core.errors import HabitusError, whole_number
 from habitus.core.files import FilePath, write_saved
 from habitus.experiments import folder as folders
+from habitus.experiments.jobs import Failure
 from habitus.experiments.plan import describe, plan_trials
 from habitus.experiments.summary import by_agent, write_report
 from habitus.experiments.trial import Run, run_trial
-from habitus.experiments.workers import Failure, Workers
+from habitus.experiments.workers import Workers
 
 
 class Comparison(NamedTuple):

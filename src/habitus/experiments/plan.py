@@ -4,9 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import gymnasium
-
-from habitus.agents.environments import make_env
+from habitus.agents.environments import Env, creator_of, registration_of
 from habitus.agents.registry import AGENTS, agent_class
 from habitus.core.errors import InputError, unknown, whole_number
 from habitus.core.settings import merged
@@ -14,6 +12,17 @@ from habitus.experiments.trial import Trial, even_marks, rehearse
 from habitus.worlds.text_map import map_text
 
 DEFAULT_STEPS = 200_000
+
+
+def usual_steps(env: str) -> dict[str, int]:
+    """The steps that agents need in a built-in world, where the default is too few."""
+    return getattr(creator_of(env), "usual_steps", {})
+
+
+def strongest_baseline(env: str) -> str:
+    """The flat agent that needs the fewest steps, as far as that is known."""
+    needs = usual_steps(env)
+    return min("flat", "flat-sweeping", key=lambda name: needs.get(name, float("inf")))
 
 
 def plan_trials(
@@ -33,11 +42,8 @@ def plan_trials(
     arguments = dict(env_arguments)
     if isinstance(arguments.get("map"), Path):
         arguments["map"] = map_text(arguments["map"])  # Workers may not see this disk.
-    made = make_env(env, **arguments)
-    registration = gymnasium.registry.get(made.spec.id) if made.spec and ":" not in env else None
-    usual_steps = getattr(type(made.unwrapped), "usual_steps", {})
-    usual = max(usual_steps.get(name, DEFAULT_STEPS) for name in agents)
-    marks = even_marks(whole_number("steps", usual if steps is None else steps, 1))
+    registration = None if ":" in env else registration_of(env)
+    marks = _marks(env, agents, steps)
 
     settings = merged(settings)
     known = {name: agent_class(name).Settings.model_fields for name in agents}
@@ -52,16 +58,27 @@ def plan_trials(
     }
     episodes = whole_number("episodes", episodes, 1)
     return [
-        Trial(env, name, seed, marks, own[name], arguments, episodes, registration=registration)
+        Trial(
+            env, name, seed, marks[name], own[name], arguments, episodes, registration=registration
+        )
         for seed in seeds
         for name in agents
     ]
 
 
-def describe(trials: Sequence[Trial]) -> dict[str, Any]:
+def _marks(env: str, agents: Sequence[str], steps: int | None) -> dict[str, tuple[int, ...]]:
+    """Runs of any length share the shortest one's marks, so that they compare at equal steps."""
+    if steps is not None:
+        return dict.fromkeys(agents, even_marks(whole_number("steps", steps, 1)))
+    lengths = {name: usual_steps(env).get(name, DEFAULT_STEPS) for name in agents}
+    shared = even_marks(min(lengths.values()))
+    return {name: tuple(sorted({*shared, *even_marks(n)})) for name, n in lengths.items()}
+
+
+def describe(trials: Sequence[Trial], env: Env | None = None) -> dict[str, Any]:
     """Everything that decides the trials' results, as JSON values, once they are rehearsed."""
-    agents = {}
-    for label, agent in rehearse(trials).items():
+    agents, steps = {}, {trial.name: trial.marks[-1] for trial in trials}
+    for label, agent in rehearse(trials, env).items():
         functions = {
             name: f"{function.__module__}:{getattr(function, '__qualname__', '?')}"
             for name, function in agent.functions.items()
@@ -73,7 +90,7 @@ def describe(trials: Sequence[Trial]) -> dict[str, Any]:
     return {
         "env": trials[0].env,
         "env_arguments": dict(trials[0].env_arguments),
-        "steps": trials[0].marks[-1],
+        "steps": steps if len(set(steps.values())) > 1 else trials[0].marks[-1],
         "episodes": trials[0].episodes,
         "seeds": sorted({trial.seed for trial in trials}),
         "agents": agents,

@@ -1,6 +1,7 @@
 """Runs, grouped by agent, as statistics and report sections."""
 
 import json
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import combinations
 from pathlib import Path
@@ -10,8 +11,9 @@ import numpy as np
 
 from habitus.core.files import read_saved
 from habitus.experiments.folder import agent_path, read_plan
+from habitus.experiments.replay import on_show
 from habitus.experiments.statistics import iqm, iqm_estimate, probability_of_improvement
-from habitus.experiments.trial import Run
+from habitus.experiments.trial import Run, Trial
 from habitus.reports.curves import Band, band_plot, box_plot
 from habitus.reports.page import Code, Plot, Section, Table, write_page
 from habitus.reports.portrait import portrait
@@ -41,7 +43,7 @@ def scores_table(groups: Groups) -> Table:
         [
             name,
             len(runs),
-            str(iqm_estimate(finals(runs))) if len(runs) > 1 else f"{runs[0].final:.3g}",
+            _summarised(finals(runs)),
             short(iqm([run.convergence_steps() for run in runs])),
             short(runs[0].curve[-1].steps),
             f"{iqm([run.curve[-1].seconds for run in runs]):.3g}",
@@ -49,6 +51,31 @@ def scores_table(groups: Groups) -> Table:
         for name, runs in groups.items()
     ]
     return Table(["Agent", "Seeds", "Final score", "Steps to converge", "Steps", "Seconds"], rows)
+
+
+def equal_terms_table(groups: Groups) -> Table:
+    """Each agent's latest score when the shortest run ended, by steps and by seconds."""
+    everyone = [run for runs in groups.values() for run in runs]
+    budgets = {axis: _shortest(everyone, axis) for axis in ("steps", "seconds")}
+    rows = [
+        [name, *(_summarised([_score_at(run, *at) for run in runs]) for at in budgets.items())]
+        for name, runs in groups.items()
+    ]
+    header = [f"Score after {short(budget)} {axis}" for axis, budget in budgets.items()]
+    return Table(["Agent", *header], rows)
+
+
+def _summarised(scores: Sequence[float]) -> str:
+    return str(iqm_estimate(scores)) if len(scores) > 1 else f"{scores[0]:.3g}"
+
+
+def _shortest(runs: Iterable[Run], axis: str) -> float:
+    return min(getattr(run.curve[-1], axis) for run in runs)
+
+
+def _score_at(run: Run, axis: str, budget: float) -> float:
+    so_far = [point for point in run.curve if getattr(point, axis) <= budget]
+    return (so_far or run.curve[:1])[-1].score
 
 
 def curves_plot(groups: Groups, log: bool = False) -> Plot:
@@ -78,8 +105,10 @@ def comparison_sections(groups: Groups, log: bool = False) -> list[Section]:
         },
         "final score": {name: finals(runs) for name, runs in groups.items()},
     }
-    caption = "A dot is a seed. A run converges when it first has 90% of its own final gain."
+    caption = "A dot is a seed. A run has converged once it keeps 90% of its own final gain."
     results: list[Any] = [scores_table(groups), curves_plot(groups, log)]
+    if len(groups) > 1:
+        results.insert(1, equal_terms_table(groups))
     if min(map(len, groups.values())) == 1:
         return [Section("Results", results)]
     results.append(Plot(box_plot(boxes), caption))
@@ -96,7 +125,7 @@ def _improvements(groups: Groups) -> Table:
             str(probability_of_improvement(finals(ours), finals(theirs))),
         ]
         for axis in ("steps", "seconds"):
-            budget = min(getattr(run.curve[-1], axis) for run in (*ours, *theirs))
+            budget = _shortest((*ours, *theirs), axis)
             means = [[_mean_score(run, axis, budget) for run in runs] for runs in (ours, theirs)]
             row.append(str(probability_of_improvement(*means)))
         rows.append(row)
@@ -116,11 +145,21 @@ def typical(runs: Sequence[Run]) -> Run:
 def write_report(folder: Path, runs: Sequence[Run], problems: Sequence[str] = ()) -> Path:
     groups, plan = by_agent(runs), read_plan(folder)
     sections = [Section("Failed runs", problems)] if problems else []
-    sections += comparison_sections(groups)
-    for name, group in groups.items():
-        trial = typical(group).trial
-        agent = trial.make_agent(read_saved(agent_path(folder, name, trial.seed)))
-        sections += portrait(agent, name)
+    lengths = [run.curve[-1].steps for run in runs]
+    sections += comparison_sections(groups, log=max(lengths) > 10 * min(lengths))
+    for group in groups.values():
+        sections += _portrait(folder, typical(group).trial)
     shown = "Pictures of one agent show the seed with the median final score."
     sections.append(Section("Settings", [shown, Code(json.dumps(plan, indent=2))]))
     return write_page(folder, f"{', '.join(groups)} on {plan['env']}", sections)
+
+
+def _portrait(folder: Path, trial: Trial) -> list[Section]:
+    """It needs the user's environment once more, whose failure must not cost the report."""
+    try:
+        with on_show(trial, read_saved(agent_path(folder, trial.name, trial.seed))) as agent:
+            return portrait(agent, trial.name)
+    except Exception as error:
+        note = f"The report has no pictures of {trial.name}. {type(error).__name__}: {error}"
+        warnings.warn(note, stacklevel=2)
+        return [Section(f"Pictures of {trial.name}", [note])]

@@ -3,8 +3,11 @@
 from pathlib import Path
 
 from habitus.agents.agent import Agent
-from habitus.agents.callbacks import Callback, Checkpoint, Evaluate, TensorBoard
+from habitus.agents.callbacks import Checkpoint, Evaluate, TensorBoard
+from habitus.agents.environments import Env
+from habitus.core.errors import DivergenceError
 from habitus.core.files import read_saved
+from habitus.core.interrupts import deferred_interrupt
 from habitus.experiments.folder import agent_path, read_curves, write_curves
 from habitus.experiments.trial import Run, Trial, train
 
@@ -15,8 +18,9 @@ class _CheckpointWithCurve(Checkpoint):
         self.folder, self.curves = folder, {(trial.name, trial.seed): evaluations.curve}
 
     def __call__(self, agent: Agent) -> None:
-        write_curves(self.folder, self.curves)  # First, so the curve is never behind the agent.
-        super().__call__(agent)
+        with deferred_interrupt():
+            write_curves(self.folder, self.curves)  # First, so it is never behind the agent.
+            super().__call__(agent)
 
 
 def train_in(
@@ -25,25 +29,32 @@ def train_in(
     checkpoint_every: int | None = None,
     stop_at: float | None = None,
     tensorboard: bool = False,
+    env: Env | None = None,
 ) -> Run:
-    """Train from the folder's checkpoint, if it has one. Ctrl-C saves before it stops."""
+    """Train from the folder's checkpoint, if it has one. Whatever stops it, it saves first."""
     path, evaluations = agent_path(folder, trial.name, trial.seed), trial.evaluations()
-    agent = trial.make_agent(read_saved(path) if path.exists() else None)
-    earlier = read_curves(folder).get((trial.name, trial.seed), [])
-    evaluations.curve += [point for point in earlier if point.steps <= agent.steps]
-    agent.seconds = evaluations.curve[-1].seconds if evaluations.curve else 0.0
-
     every = checkpoint_every or max(trial.marks[-1] // 10, 1)
     save = _CheckpointWithCurve(every, folder, trial, evaluations)
-    callbacks: list[Callback] = [save]
-    if tensorboard:
-        callbacks.append(TensorBoard(evaluations, folder / "tensorboard"))
-    try:
-        train(agent, evaluations, callbacks, stop_at, bar=True)
+    logs = [TensorBoard(evaluations, folder / "tensorboard")] if tensorboard else []
+
+    def catch_up(agent: Agent) -> None:
         if not evaluations.curve or evaluations.curve[-1].steps < agent.steps:
-            evaluations(agent)
-    except KeyboardInterrupt:
+            for callback in (evaluations, *logs):
+                callback(agent)
+
+    with trial.open_agent(read_saved(path) if path.exists() else None, env) as agent:
+        earlier = read_curves(folder).get((trial.name, trial.seed), [])
+        evaluations.curve += [point for point in earlier if point.steps <= agent.steps]
+        agent.seconds = evaluations.curve[-1].seconds if evaluations.curve else 0.0
+        try:
+            if agent.steps in trial.marks:  # It is new, or was stopped in an evaluation.
+                catch_up(agent)
+            train(agent, evaluations, [*logs, save], stop_at, bar=True)
+            catch_up(agent)
+        except DivergenceError:
+            raise  # The last checkpoint is worth more.
+        except BaseException:
+            save(agent)
+            raise
         save(agent)
-        raise
-    save(agent)
     return Run(trial, evaluations.curve)

@@ -1,7 +1,9 @@
 """One agent trained with one seed: the unit that runs here, on another core or on a cluster."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 import gymnasium
@@ -10,10 +12,11 @@ from gymnasium.envs.registration import EnvSpec
 
 from habitus.agents.agent import Agent
 from habitus.agents.callbacks import Callback, EarlyStop, Evaluate, Point
-from habitus.agents.environments import Env, make_env
+from habitus.agents.environments import Env, make_env, registration_of
 from habitus.agents.registry import agent_class
 from habitus.agents.saving import to_saved
 from habitus.core.files import Saved
+from habitus.experiments.seeding import seeded_globals
 
 # Evaluation draws its episodes from seeds that no training run starts with.
 _EVALUATION_SEEDS = 2**40
@@ -56,22 +59,39 @@ class Trial:
     def __str__(self) -> str:
         return f"{self.name} with seed {self.seed}"
 
-    def make_env(self) -> Env:
+    def make_env(self, **arguments: Any) -> Env:
+        """The same one each time, even if it draws its layout from a global generator."""
         if self.registration:
             gymnasium.registry[self.registration.id] = self.registration
-        return make_env(self.env, **self.env_arguments)
+        registration_of(self.env)  # Only a process's first run imports it, so not under the seed.
+        with seeded_globals(self.seed):
+            env = make_env(self.env, **{**self.env_arguments, **arguments})
+        env.unwrapped.action_space.seed(self.seed)
+        env.unwrapped.observation_space.seed(self.seed)
+        return env
 
-    def make_agent(self, saved: Saved | None = None) -> Agent:
-        kind = agent_class(self.agent)
+    def make_agent(self, saved: Saved | None = None, env: Env | None = None) -> Agent:
+        """Only a built-in world needs no closing: for any other, use `open_agent`."""
+        kind, env = agent_class(self.agent), self.make_env() if env is None else env
         if saved is None:
-            agent = kind(self.make_env(), seed=self.seed, **self.settings)
+            agent = kind(env, seed=self.seed, **self.settings)
             if self.prepare:
                 self.prepare(agent)
         else:
             functions = {name: value for name, value in self.settings.items() if callable(value)}
-            agent = kind.from_saved(saved, self.make_env(), **functions)
+            agent = kind.from_saved(saved, env, **functions)
         agent.make_twin = self.make_env
         return agent
+
+    @contextmanager
+    def open_agent(self, saved: Saved | None = None, env: Env | None = None) -> Iterator[Agent]:
+        """An agent for one block, after which every environment but the given `env` is closed."""
+        with (
+            self.make_env() if env is None else nullcontext(env) as made,
+            closing(self.make_agent(saved, made)) as agent,
+            seeded_globals(self.seed + agent.steps),
+        ):
+            yield agent
 
     def evaluations(self) -> Evaluate:
         return Evaluate(self.marks, None, self.episodes, _EVALUATION_SEEDS + self.seed)
@@ -92,10 +112,19 @@ class Run(NamedTuple):
         """When an evaluation first reached `score`; ∞ if none did."""
         return next((point.steps for point in self.curve if point.score >= score), np.inf)
 
-    def convergence_steps(self) -> float:
+    def rise_steps(self) -> float:
         """When 90% of this run's own gain was first reached; ∞ if it gained nothing."""
-        first = self.curve[0].score
-        return self.steps_to(first + 0.9 * (self.final - first)) if self.final > first else np.inf
+        return self.steps_to(self._nearly_final())
+
+    def convergence_steps(self) -> float:
+        """From when on every evaluation kept 90% of the run's gain; ∞ if it gained nothing."""
+        least = self._nearly_final()
+        kept = takewhile(lambda point: point.score >= least, reversed(self.curve))
+        return min((point.steps for point in kept), default=np.inf)
+
+    def _nearly_final(self) -> float:
+        gain = self.final - self.curve[0].score
+        return self.final - 0.1 * gain if gain > 0 else np.inf
 
 
 def train(
@@ -117,18 +146,22 @@ def train(
 
 
 def run_trial(trial: Trial, keep: bool = True, saved: Saved | None = None) -> Run:
-    agent, evaluations = trial.make_agent(saved), trial.evaluations()
-    train(agent, evaluations, stop_at=trial.stop_at)
-    if trial.final_episodes:
-        evaluations.curve.pop()
-        evaluations.episodes = trial.final_episodes
-        evaluations(agent)
-    return Run(trial, evaluations.curve, to_saved(agent) if keep else None)
+    evaluations = trial.evaluations()
+    with trial.open_agent(saved) as agent:
+        train(agent, evaluations, stop_at=trial.stop_at)
+        if trial.final_episodes:
+            evaluations.curve.pop()
+            evaluations.episodes = trial.final_episodes
+            evaluations(agent)
+        return Run(trial, evaluations.curve, to_saved(agent) if keep else None)
 
 
-def rehearse(trials: Sequence[Trial]) -> dict[str, Agent]:
+def rehearse(trials: Sequence[Trial], env: Env | None = None) -> dict[str, Agent]:
     """Meet bad settings, and compile, once and here rather than in every worker."""
-    agents = {name: trial.make_agent() for name, trial in {t.name: t for t in trials}.items()}
-    for agent in agents.values():
-        Evaluate(1, episodes=1, max_steps=2)(agent.learn(2))
+    agents = {}
+    for name, trial in {trial.name: trial for trial in trials}.items():
+        with trial.open_agent(env=env) as agent:
+            agent.make_twin = None
+            Evaluate(1, episodes=1, max_steps=2)(agent.learn(2))
+        agents[name] = agent
     return agents

@@ -1,23 +1,24 @@
 """Searching an agent's settings with Optuna."""
 
 import json
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from habitus.agents.registry import agent_class
-from habitus.core.errors import HabitusError, InputError, missing_extra
+from habitus.core.errors import HabitusError, missing_extra
 from habitus.core.files import Saved, replacing
 from habitus.core.settings import dotted, merged
+from habitus.experiments.jobs import Failure
 from habitus.experiments.trial import Run, Trial, run_trial
-from habitus.experiments.workers import Failure, Workers
+from habitus.experiments.workers import Workers
 
 try:
     import optuna
-    from optuna.storages.journal import JournalFileBackend
+    from optuna.storages.journal import JournalFileBackend, JournalFileOpenLock
 except ImportError:
     raise missing_extra("tune") from None
 
@@ -38,16 +39,47 @@ class _Stage:
     saved: Saved | None = None
 
 
+class Tuned(NamedTuple):
+    config: Path
+    best_score: float
+    default_score: float
+    """Of the settings as they were, on the same seeds."""
+
+
 def tune(
-    folder: Path, trials: list[Trial], candidates: int, workers: Workers
-) -> tuple[Path, float]:
-    """Bring the folder's study to `candidates` finished ones; write and score the best config.
+    folder: Path, trials: list[Trial], space: Mapping[str, Any], candidates: int, workers: Workers
+) -> Tuned:
+    """Bring the folder's study to `candidates` finished ones, and write the best config.
 
     `trials` are one agent's seeds. The objective is the mean of their learning curves, which
     rewards both learning early and ending well. The first candidate is the settings as they are.
     """
+    study = _open_study(folder / "study.log")
+    while True:
+        done = len(study.get_trials(states=[_State.COMPLETE, _State.PRUNED]))
+        defaults = [t for t in study.get_trials(states=[_State.COMPLETE]) if not t.params]
+        if defaults and done >= candidates:
+            config = _write_config(folder, trials[0], study)
+            return Tuned(config, study.best_value, defaults[0].values[0])
+        study.sampler = optuna.samplers.TPESampler(seed=len(study.trials), constant_liar=True)
+        batch = [study.ask() for _ in range(np.clip(candidates - done, 1, _CANDIDATES_AT_ONCE))]
+        stages = []
+        for index, candidate in enumerate(batch):
+            chosen = _suggest(candidate, space) if defaults or index else {}
+            stages += [
+                _Stage(candidate, replace(t, settings=merged(t.settings, chosen))) for t in trials
+            ]
+        _race(study, stages, workers, f"candidates {done + 1} to {done + len(batch)}")
+
+
+def _open_study(path: Path) -> Any:
+    """A killed search may have left its lock, half a line, and candidates that never ended."""
+    Path(f"{path}.lock").unlink(missing_ok=True)
+    if path.exists():
+        os.truncate(path, path.read_bytes().rfind(b"\n") + 1)
     optuna.logging.set_verbosity(optuna.logging.WARNING)
-    journal = JournalFileBackend(str(folder / "study.log"))
+    # The default lock is a symbolic link, which Windows lets few users make.
+    journal = JournalFileBackend(str(path), JournalFileOpenLock(str(path)))
     study = optuna.create_study(
         storage=optuna.storages.JournalStorage(journal),
         study_name="habitus",
@@ -57,29 +89,16 @@ def tune(
     )
     for cut_off in study.get_trials(states=[_State.RUNNING]):
         study.tell(cut_off.number, state=_State.FAIL)
-    fixed = dotted(trials[0].settings)
-    space = {k: v for k, v in agent_class(trials[0].agent).tunable.items() if k not in fixed}
-    if not space:
-        raise InputError("Every setting that tune searches is already given. Leave some out.")
+    return study
 
-    while (done := len(study.get_trials(states=[_State.COMPLETE, _State.PRUNED]))) < candidates:
-        study.sampler = optuna.samplers.TPESampler(seed=len(study.trials), constant_liar=True)
-        batch = [study.ask() for _ in range(min(_CANDIDATES_AT_ONCE, candidates - done))]
-        stages = []
-        for index, candidate in enumerate(batch):
-            chosen = _suggest(candidate, space) if done or index else {}
-            stages += [
-                _Stage(candidate, replace(t, settings=merged(t.settings, chosen))) for t in trials
-            ]
-        _race(study, stages, workers, f"candidates {done + 1} to {done + len(batch)}")
 
-    given = {
-        key: value for key, value in fixed.items() if not callable(value) and value is not None
-    }
+def _write_config(folder: Path, trial: Trial, study: Any) -> Path:
+    fixed = dotted(trial.settings).items()
+    given = {key: value for key, value in fixed if not callable(value) and value is not None}
     lines = [f"{key} = {json.dumps(value)}" for key, value in (given | study.best_params).items()]
     with replacing(folder / "best.toml") as scratch:
-        scratch.write_text("\n".join([f"[{trials[0].agent}]", *lines, ""]))
-    return folder / "best.toml", study.best_value
+        scratch.write_text("\n".join([f"[{trial.agent}]", *lines, ""]))
+    return folder / "best.toml"
 
 
 def _suggest(candidate: Any, space: Mapping[str, Any]) -> dict[str, Any]:
@@ -118,6 +137,6 @@ def _race(study: Any, stages: list[_Stage], workers: Workers, title: str) -> Non
             candidate.report(value := float(np.mean(scores[candidate])), rung)
             if rung == _STAGES - 1:
                 study.tell(candidate, value)
-            elif candidate.should_prune():
+            elif candidate.params and candidate.should_prune():
                 study.tell(candidate, state=_State.PRUNED)
                 del scores[candidate]

@@ -1,65 +1,54 @@
 """Running many jobs at once, on this machine's cores or on a Dask cluster."""
 
-import sys
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures.process import BrokenProcessPool
-from contextlib import ExitStack
-from pathlib import Path
-from typing import Any, NamedTuple, Self, TypeVar
-
-import joblib
+from functools import partial
+from typing import Any, Self, TypeVar
 
 from habitus.agents.progress import bars
-from habitus.core.errors import HabitusError, InputError, missing_extra
+from habitus.core.errors import HabitusError
+from habitus.experiments.jobs import Call, Failure, attempt
+from habitus.experiments.processes import Processes
 
 Job = TypeVar("Job")
 
-_TRIES = 3
-
-
-class Failure(NamedTuple):
-    """In the place of a result: what the job raised."""
-
-    cause: str
-
 
 class Workers:
-    """A context in which `map` runs on `jobs` processes (default: every core) or on `cluster`."""
+    """A context in which `map` runs on `jobs` processes (default: every core) or on `cluster`.
+
+    With `jobs=0` it runs in this process, where a debugger reaches it and a crash ends everything.
+    """
 
     def __init__(
         self, jobs: int | None = None, cluster: str | None = None, progress_bar: bool = True
     ) -> None:
-        self.jobs, self.cluster, self.progress_bar = jobs or -1, cluster, progress_bar
-        self._stack = ExitStack()
+        self.jobs, self.cluster, self.progress_bar = jobs, cluster, progress_bar
+        self._pool: Any = None
 
     def __enter__(self) -> Self:
         if self.cluster:
-            client = self._stack.enter_context(_connect(self.cluster))
-            for path in _local_modules():
-                client.upload_file(str(path), load=False)
-            self._stack.enter_context(joblib.parallel_config("dask"))
+            from habitus.experiments.cluster import Cluster
+
+            self._pool = Cluster(self.cluster)
+        elif self.jobs != 0:
+            self._pool = Processes(self.jobs)
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._stack.close()
+        pool, self._pool = self._pool, None
+        if pool:
+            pool.close()
 
     def map(
         self, work: Callable[[Job], Any], jobs: Sequence[Job], title: str
     ) -> Iterator[tuple[Job, Any]]:
         """Yield each job with its result or `Failure`, as it finishes."""
-        waiting = dict(enumerate(jobs))
+        calls: list[Call] = [partial(work, job) for job in jobs]
+        results = self._pool.run(calls) if self._pool else enumerate(map(attempt, calls))
         with bars(self.progress_bar) as display:
             task = display.add_task(title, total=len(jobs), note="")
-            for _ in range(_TRIES):
-                try:
-                    for index, result in self._start(work, waiting):
-                        yield waiting.pop(index), result
-                        done = len(jobs) - len(waiting)
-                        display.update(task, completed=done, note=f"{done} of {len(jobs)} runs")
-                    return
-                except BrokenProcessPool:
-                    continue  # A worker was killed. Jobs are seeded, so running again is the same.
-        yield from ((job, Failure("its worker process kept dying")) for job in waiting.values())
+            for done, (index, result) in enumerate(results, 1):
+                yield jobs[index], result
+                display.update(task, completed=done, note=f"{done} of {len(jobs)} runs")
 
     def in_order(self, work: Callable[[Job], Any], jobs: Sequence[Job], title: str) -> list[Any]:
         """Each job's result or `Failure`."""
@@ -73,35 +62,3 @@ class Workers:
             if isinstance(result, Failure):
                 raise HabitusError(f"{job} failed: {result.cause}")
         return results
-
-    def _start(self, work: Callable[[Any], Any], waiting: dict[int, Any]) -> Any:
-        calls = [joblib.delayed(_guarded)(work, index, job) for index, job in waiting.items()]
-        count = 1 if len(calls) == 1 and not self.cluster else self.jobs
-        return joblib.Parallel(
-            count, return_as="generator_unordered", batch_size=1, max_nbytes=None
-        )(calls)
-
-
-def _guarded(work: Callable[[Any], Any], index: int, job: Any) -> tuple[int, Any]:
-    try:
-        return index, work(job)
-    except Exception as error:
-        return index, Failure(f"{type(error).__name__}: {error}")
-
-
-def _connect(address: str) -> Any:
-    try:
-        from distributed import Client
-    except ImportError:
-        raise missing_extra("cluster") from None
-    try:
-        return Client(address, timeout=10)
-    except (OSError, ValueError) as error:
-        raise InputError(f"No Dask scheduler answers at {address}: {error}") from None
-
-
-def _local_modules() -> list[Path]:
-    """The files imported from the working folder, which other machines do not have."""
-    modules = [module for name, module in list(sys.modules.items()) if not name.startswith("__")]
-    paths = [Path(file) for module in modules if (file := vars(module).get("__file__"))]
-    return [path for path in paths if path.suffix == ".py" and path.resolve().parent == Path.cwd()]

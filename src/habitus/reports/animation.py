@@ -1,17 +1,16 @@
 """An episode as a GIF, coloured by the running skill."""
 
-import contextlib
 import io
 from collections.abc import Iterator
 from typing import Any
 
-import gymnasium
 import numpy as np
 from PIL import Image, ImageColor, ImageDraw, ImageOps
 
 from habitus.agents.agent import Agent
 from habitus.agents.environments import Env
 from habitus.agents.evaluation import act_out, evaluation_env
+from habitus.core.errors import HabitusError
 from habitus.core.random import Random
 from habitus.reports.style import colour
 from habitus.worlds import picture
@@ -20,20 +19,22 @@ from habitus.worlds.world import World
 _MAX_FRAMES, _MAX_SIDE = 250, 480
 
 
-def animate(agent: Agent, seed: int = 0) -> bytes | None:
-    """One episode's first steps, or None if the environment cannot draw itself."""
+def animate(agent: Agent, seed: int = 0) -> bytes:
+    """One episode's first steps. Raises a `HabitusError` that says why, if they cannot be drawn."""
     env = evaluation_env(agent, None)
     world = env.unwrapped
     if isinstance(world, World):
         frames = list(_trail_frames(agent, env, world.core, seed))
-    elif env.spec and "rgb_array" in env.metadata.get("render_modes", ()):
+    elif env.render_mode == "rgb_array" and "rgb_array" in env.metadata.get("render_modes", ()):
         try:
-            with contextlib.closing(gymnasium.make(env.spec, render_mode="rgb_array")) as drawn:
-                frames = list(_framed_frames(agent, drawn, seed))
-        except (gymnasium.error.DependencyNotInstalled, ImportError):
-            return None
+            frames = list(_framed_frames(agent, env, seed))
+        except Exception as error:
+            raise HabitusError(f"There is no animation, as drawing failed: {error!r}") from error
     else:
-        return None
+        raise HabitusError(
+            "There is no animation, as the environment does not draw itself. It must take "
+            'render_mode="rgb_array" as an argument, and list that in metadata["render_modes"].'
+        )
     palette = frames[-1].quantize(128, Image.Quantize.FASTOCTREE)
     if isinstance(world, World):  # The last frame holds every colour, and one palette is faster.
         frames = [frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames]

@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from habitus.agents.engine import Engine
+from habitus.agents.evaluation import evaluation_env
 from habitus.core.part import Array
 from habitus.reports.page import Plot, Section, Table
 from habitus.reports.style import panels, short, styled
@@ -19,9 +20,7 @@ _DRAWN, _LISTED, _SWEEPS = 8, 50, (1, 2, 4, 16)
 
 
 def engine_sections(engine: Engine, label: str) -> list[Section]:
-    world: Any = engine.twin
-    if world is None or world is engine.env:  # Resetting it would disturb training, or a robot.
-        return []
+    world: Any = evaluation_env(engine, None)
     start, blocks = world.reset(seed=0)[0], list[Any]()
     if engine.option_names:
         blocks += [

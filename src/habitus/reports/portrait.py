@@ -3,6 +3,7 @@
 from habitus.agents.agent import Agent
 from habitus.agents.engine import Engine
 from habitus.agents.hierarchical import Hierarchical
+from habitus.core.errors import HabitusError
 from habitus.reports.animation import animate
 from habitus.reports.engine import engine_sections
 from habitus.reports.page import Animation, Section
@@ -19,7 +20,9 @@ def portrait(agent: Agent, label: str) -> list[Section]:
     sections = [
         s for kind, draw in _SECTIONS if isinstance(agent, kind) for s in draw(agent, label)
     ]
-    if gif := animate(agent):
-        caption = "The colour is the running skill's; black means that none is running."
-        sections.append(Section(f"An episode of {label}", [Animation(gif, caption)]))
-    return sections
+    caption = "The colour is the running skill's; black means that none is running."
+    try:
+        episode: Animation | str = Animation(animate(agent), caption)
+    except HabitusError as reason:
+        episode = str(reason)
+    return [*sections, Section(f"An episode of {label}", [episode])]

@@ -16,8 +16,22 @@ _MAZE_TABLE = {
     "initial_value": 0.1,
 }
 
-MAZE_STEPS = {"habs": 250_000, "habs-2007": 8_000_000, "flat-sweeping": 8_000_000}
-CLEANER_STEPS = {"habs": 1_000_000, "habs-2007": 8_000_000}
+# Enough to learn the world, or else about as many seconds as `habs` takes.
+MAZE_STEPS = {
+    "habs": 250_000,
+    "habs-2007": 8_000_000,
+    "flat": 150_000_000,
+    "flat-sweeping": 10_000_000,
+    "opaca": 20_000_000,
+    "engine": 1_500_000,
+}
+CLEANER_STEPS = {
+    "habs": 1_000_000,
+    "habs-2007": 8_000_000,
+    "flat": 8_000_000,
+    "opaca": 8_000_000,
+    "engine": 1_500_000,
+}
 
 MAZE: Preset = {
     "habs": {
