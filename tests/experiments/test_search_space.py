@@ -34,7 +34,7 @@ def learned(agent):
         ("flat", reals, {}),
         ("flat-sweeping", whole, {}),
         ("opaca", whole, {}),
-        ("engine", whole, {"planning.patience": 1000}),
+        ("engine", lambda: "FrozenLake-v1", {}),
         ("engine", reals, {}),
         ("engine", whole, {"options": 0}),
     ],
