@@ -19,8 +19,8 @@ from streams_logs import smooth
 
 from habitus.reports.streams import StreamReport
 from habitus.streams.jobs import predict_file, predictor_for
+from habitus.streams.logs import LogOptions
 from habitus.streams.logs.log import FileLog
-from habitus.streams.logs.roles import LogOptions
 
 
 def whole_log(path):
@@ -33,9 +33,7 @@ def whole_log(path):
             cost = time.perf_counter() - start
             costs.append((cost, seconds(StreamReport(log, digest).write, Path(folder))))
     cost, report = np.median(costs[1:], axis=0)
-    print(
-        f"File to predictions.csv: {cost:.2f} s, {log.usual_step * log.rows / cost:.0f}× real time"
-    )
+    print(f"File to predictions.csv: {cost:.2f} s, {digest.elapsed / cost:.0f}× real time")
     print(f"Report: {report:.2f} s")
 
 

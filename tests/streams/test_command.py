@@ -13,9 +13,9 @@ from habitus import InputError, Predictor
 from habitus.cli import app
 from habitus.streams import digest
 from habitus.streams.jobs import predict_file, predict_stream, predictor_for
-from habitus.streams.logs import cells
-from habitus.streams.logs.log import FileLog, LiveLog
-from habitus.streams.logs.roles import LogOptions
+from habitus.streams.logs import LogOptions, sources
+from habitus.streams.logs.log import FileLog
+from habitus.streams.pipe import LiveLog
 from habitus.streams.scores import Scores, medians
 
 
@@ -27,7 +27,7 @@ def run(*arguments, given=None):
 @pytest.fixture
 def frame(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(cells, "CHUNK_CELLS", 300)
+    monkeypatch.setattr(sources, "CHUNK_CELLS", 300)
     draws = np.random.default_rng(0)
     log = smooth(draws, 300, 2)
     log[draws.random(log.shape) < 0.05] = np.nan
@@ -48,7 +48,8 @@ def test_a_file_standard_input_and_python_give_the_same_numbers(frame):
     predictor = Predictor(horizons="1,500ms", actions=["off", "on"])
     forecasts = predictor.learn(frame[["x", "y"]], frame.time, frame.a)
     assert list(written) == ["time", "surprise", *predictor.columns]
-    expected = [frame.time, forecasts.surprise, forecasts.predictions.reshape(300, -1)]
+    supported = np.where(forecasts.supported[:, :, None], forecasts.predictions, np.nan)
+    expected = [frame.time, forecasts.surprise, supported.reshape(300, -1)]
     np.testing.assert_array_equal(written, np.column_stack(expected))
 
 
@@ -65,7 +66,7 @@ def test_each_line_is_answered_before_the_next_is_read():
             buffer[: len(line)] = line
             return len(line)
 
-    log = LiveLog(io.BufferedReader(Pipe()), LogOptions())
+    log = LiveLog(io.BufferedReader(Pipe()), LogOptions(), print)
     predict_stream(log, out, lambda log: predictor_for(log, None))
     assert answered[:4] == [0, 0, 2, 3]
 
@@ -126,7 +127,7 @@ def test_a_long_logs_sample_has_exact_targets_and_runs(frame, monkeypatch):
 def test_the_example_finds_the_open_window_and_beats_the_averages(frame, monkeypatch):
     with Path("log.csv").open("w") as file, redirect_stdout(file):
         runpy.run_path(str(Path(__file__).parents[2] / "examples/heated_room.py"))
-    monkeypatch.setattr(cells, "CHUNK_CELLS", 65_536)
+    monkeypatch.setattr(sources, "CHUNK_CELLS", 65_536)
     found = digest_of(LogOptions(action="heater"))
     assert abs(found.moments[0].row - 12_000) < 5
     ours, best = medians(Scores(found).ratios)
@@ -148,17 +149,3 @@ def test_bad_options_write_nothing(frame, content, options, message):
     with pytest.raises(InputError, match=message):
         run("log.csv", "--out", "out", *options)
     assert not list(Path().glob("out/*"))
-
-
-@pytest.mark.parametrize("fault", ["50,oops", "50,1,2", '50,"1"2', "3,1"])
-def test_queued_lines_before_a_bad_one_are_answered(fault):
-    good = "time,x\n" + "".join(f"{row},{row % 7}\n" for row in range(50))
-
-    def answer(text, out):
-        log = LiveLog(io.BytesIO(text.encode()), LogOptions())
-        predict_stream(log, out, lambda log: predictor_for(log, None))
-
-    answer(good, clean := io.BytesIO())
-    with pytest.raises(InputError, match=r"[Ll]ine 52"):
-        answer(f"{good}{fault}\n51,1\n", cut_short := io.BytesIO())
-    assert cut_short.getvalue() == clean.getvalue()

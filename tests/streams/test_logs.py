@@ -1,16 +1,16 @@
 import gzip
 import io
+import json
 import re
 from datetime import UTC, datetime, timedelta
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 
 from habitus import InputError
-from habitus.streams.logs import cells
-from habitus.streams.logs.log import FileLog, LiveLog
-from habitus.streams.logs.roles import LogOptions
+from habitus.streams.logs.rows import OFFSET
 
 DATES = [datetime(2024, 3, 13, 9) + timedelta(hours=7 * row) for row in range(12)]
 VALUES = np.array([[1.25 - row / 2, 1200.5 + 30 * row] for row in range(12)])
@@ -30,20 +30,13 @@ def row_names(content, corner):
     return corner + header + "".join(f'"{n}",{row}' for n, row in enumerate(rows, 1))
 
 
-@pytest.fixture
-def read(tmp_path, monkeypatch):
-    monkeypatch.setattr(cells, "CHUNK_CELLS", 10)
-    monkeypatch.setattr("habitus.streams.logs.log._CELLS_KEPT", 20)
+def below(titles, content=None):
+    return "".join(f"{title}\n" for title in titles) + (content or text())
 
-    def read(content, live=False, name="log.csv", **options):
-        content = content.encode() if isinstance(content, str) else content
-        (tmp_path / name).write_bytes(content)
-        kind, source = (LiveLog, io.BytesIO(content)) if live else (FileLog, tmp_path / name)
-        log = kind(source, LogOptions(**options))
-        fields = list(zip(*log.blocks(), strict=True))[:3]
-        return log, *(None if each[0] is None else np.concatenate(each) for each in fields)
 
-    return read
+def records(shape, date="%Y-%m-%dT%H:%M:%SZ"):
+    rows = zip(DATES, VALUES.tolist(), strict=True)
+    return "".join(json.dumps(shape(f"{day:{date}}", *row)) + "\n" for day, row in rows)
 
 
 SPELLINGS = {
@@ -66,6 +59,40 @@ SPELLINGS = {
     "named month": text(date="%d %b %Y %H:%M"),
     "two columns": text(";", "%d/%m/%Y;%H.%M.%S", header="Date,Time,speed,load"),
     "zone": text(date="%Y-%m-%dT%H:30:00.000+00:30"),
+    "zone name": text(date="%Y-%m-%d %H:%M:%S GMT"),
+    "as the date command": text(date="%a %b %d %H:%M:%S UTC %Y"),
+    "as an e-mail": text(date='"%a, %d %b %Y %H:%M:%S +0000"'),
+    "digits only": text(date="%Y%m%d%H%M", header="TIMESTAMP_START,speed,load"),
+    "compact": text(date="%Y%m%dT%H%M%SZ"),
+    "date in parts": text(date="%Y,%-m,%-d,%-H", header="year,month,day,hour,speed,load"),
+    "parts in another order": text(date="%H,%M,%d,%b,%Y", header="Hr,Min,Day,Mon,Yr,speed,load"),
+    "a buoy's parts": text(" ", "%Y %m %d %H %M", header="#YY,MM,DD,hh,mm,speed,load").replace(
+        "load\n", "load\n#yr mo dy hr mn m/s kN\n"
+    ),
+    "day of the year": text(date="%Y,%j,%H", header="YEAR,DOY,HR,speed,load"),
+    "date and hour": text(date="%Y-%m-%d,%H", header="date,hour,speed,load"),
+    "time before date": text(date="%H:%M,%Y-%m-%d", header="time,date,speed,load"),
+    "a counter named #": row_names(text(), '"#",'),
+    "a counter named # and spaces": row_names(text(" ", "%Y-%m-%dT%H:%M"), "# ").replace(",", " "),
+    "a counter and an empty last column": row_names(text(), "#,").replace("\n", ",\n"),
+    "a record number": row_names(text(), "Record No.,"),
+    "a hash before the header": "#" + text(),
+    "settings above": below(["Serial,1234,", "Start,2024-03-13,", "Rate,10,", "Gain,2,3", ",,"]),
+    "a table above": below(["Latitude,Longitude,Height", "52.1,13.4,30"]),
+    "sensors above": below(["Channel,Gain,Offset", "1,2.0,0.1", "2,2.5,0.3", ""]),
+    "a long title": below([f"Setting {number}: {number * 3}" for number in range(120)]),
+    "a datalogger's four lines": below(
+        ['"TOA5","hall","CR1000","1234"'],
+        text(header="TIMESTAMP,speed,load").replace("load\n", "load\nTS,m/s,kN\n,Avg,Smp\n"),
+    ),
+    "groups above": below([",Pump,Pump"]),
+    "JSON": records(lambda t, s, n: {"time": t, "speed": s, "load": n}),
+    "JSON with text": records(
+        lambda t, s, n: {"device": "pi", "speed": str(s), "load": n, "at": t}
+    ),
+    "JSON in an array": "[\n"
+    + records(lambda t, s, n: {"t": t, "speed": s, "load": n}).replace("}", "},")
+    + "]",
 }
 
 
@@ -130,6 +157,14 @@ AMBIGUOUS = "date,x\n01/02/2024,1\n02/02/2024,2\n"
 TROUBLE = [
     (AMBIGUOUS, "--date-format %d/%m/%Y or --date-format %m/%d/%Y", {"date_format": "%d/%m/%Y"}),
     ("x;y\n1,234;5\n2,345;6\n", "--decimal", {"decimal": ","}),
+    ("x,y\n", "no rows", None),
+    ("t,x\n24/07/20 21:00,1\n24/07/21 21:00,2\n", "%y/%m/%d", {"date_format": "%y/%m/%d"}),
+    ("t,x\n13.03.24,1\n14.03.24,2\n", "%y.%m.%d", {"date_format": "%d.%m.%y"}),
+]
+# A pipe goes on past these, as test_pipe.py shows.
+DAMAGE = [
+    ("x\n" + "1" * 2_000_000, "longer than", None),
+    (text(date="%Y-%m-%d %H:%M CST"), "--timezone", {"timezone": "America/Chicago"}),
     ("x,y\n1,2\n3,ERR\n", "'ERR' on line 3", {"missing": ("ERR",)}),
     ("x,y\n1,ERR\n3,4\n", "'ERR' on line 2", {"ignore": "y"}),
     ("x,y\n1,20%\n3,30%\n", "'20%' on line 2", {"ignore": "y"}),
@@ -140,13 +175,20 @@ TROUBLE = [
     ("°C\n1\n2\n".encode("cp1252"), "--encoding", {"encoding": "cp1252"}),
     ("x,y\n1,2\n3,4\n5,6\n7,8,9\n", "Line 5 has 3 cells", None),
     ('x,y\n1,2\n3,"4\n5,6\n', "quotation mark", None),
-    ("x,y\n", "no rows", None),
-    ("x\n" + "1" * 2_000_000, "longer than", None),
+    ("time,x\n0.5,20,55\n1.5,21,56\n", "Line 2 has 3 cells", None),
+    ("x,y\n1.5,20,55\n2.5,21,56\n", "Line 2 has 3 cells", None),
+    ('{"x": 1}\n{"x": 2\n', "Line 2 is not one whole JSON", None),
+    ("x\n20\n-9999\n20.1\n", "add --missing -9999.", {"missing": ("-9999",)}),
+    (marked(5, [*range(5, 90_000, 999), -9999]), "--missing -9999.", {"missing": ("none",)}),
+    (marked(5, [*range(-9, 9), -999.9]), "--missing -999.9.", {"missing": ("-999.9",)}),
+    (marked(5, [*range(9), 65535]), "--missing 65535.", {"missing": ("65535",)}),
+    ("t,x\n2024-10-27 14:30,1\n2024-10-27 14:45,1\n2024-10-27 14:00,1\n", "backwards", None),
+    ("t,x\n2024-10-27 02:30Z,1\n2024-10-27 02:45Z,1\n2024-10-27 02:00Z,1\n", "backwards", None),
 ]
+CASES = [(*case, False) for case in TROUBLE + DAMAGE] + [(*case, True) for case in TROUBLE]
 
 
-@pytest.mark.parametrize("live", [False, True])
-@pytest.mark.parametrize(("content", "message", "cure"), TROUBLE, ids=[t[1] for t in TROUBLE])
+@pytest.mark.parametrize(("content", "message", "cure", "live"), CASES, ids=[c[1] for c in CASES])
 def test_trouble_is_named_and_the_option_settles_it(read, content, message, cure, live):
     with pytest.raises(InputError, match=re.escape(message)):
         read(content, live)
@@ -184,6 +226,136 @@ def test_actions_of_several_columns(read):
     content = "x,a,b\n1,1.0,up\n2,1,up\n3,0,down\n4,,down\n"
     log, _, _, actions = read(content, action="a,b")
     assert (log.signals, log.actions) == (["x"], ["0/down", "1/up"])
-    assert actions.tolist() == ["1/up", "1/up", "0/down", None]
+    assert actions == ["1/up", "1/up", "0/down", None]
     actions = read(content, live=True, action="a,b", action_values="1.0/up")[3]
-    assert actions.tolist() == ["1/up", "1/up", None, None]
+    assert actions == ["1/up", "1/up", None, None]
+
+
+def test_parquet_keeps_its_types(read):
+    times = pd.date_range("2024-10-27 00:00", periods=6, freq="h", tz="Europe/Berlin")
+    frame = pd.DataFrame(
+        {"at": times, "x": np.float32([0.1, -999.9, 2, 3, 4, 5]), "on": [True, False] * 3}
+    ).assign(n64=pd.array([2**53, None, 1, 2, 3, 4], "Int64"), mode=pd.Categorical(["a"] * 6))
+    log, readings, seconds, _ = read(frame.to_parquet(), missing=("-999.9", "none"))
+    assert log.signals == ["x", "on", "n64"]
+    np.testing.assert_array_equal(readings[:2], [[np.float32(0.1), 1, 2**53], [np.nan, 0, np.nan]])
+    assert seconds.tolist() == [time.timestamp() for time in times]
+    assert (
+        np.hstack([b.context[:, OFFSET] for b in log.blocks()]).tolist() == [7200] * 3 + [3600] * 3
+    )
+
+
+def workbook(**sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(file := io.BytesIO())
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("names", "cells"),
+    [
+        (["when"], lambda day: [day]),
+        (["Date", "Time"], lambda day: [day.date(), day.time()]),
+        ([None, None, "when"], lambda day: [None, None, f"{day:%d/%m/%Y %H:%M}"]),
+    ],
+)
+def test_a_spreadsheet_gives_the_clean_result(read, names, cells):
+    rows = [[*cells(day), *row] for day, row in zip(DATES, VALUES.tolist(), strict=True)]
+    titles = [[], ["Pump\n7"], ["Exported", datetime(2024, 4, 1)], [], [*names, "speed", "load"]]
+    content = workbook(About=[["x"], [1], [2]], Data=titles + rows, Empty=[])
+    log, *found = read(content, name="log.XLSX")
+    assert log.signals == ["speed", "load"]
+    for ours, clean in zip(found, read(text())[1:], strict=True):
+        np.testing.assert_array_equal(ours, clean)
+    assert read(content, sheet="About")[0].signals == ["x"]
+    with pytest.raises(InputError, match="Unknown sheet"):
+        read(content, sheet="Dat")
+    with pytest.raises(InputError, match="as a spreadsheet"):
+        read(content[:200])
+
+
+def test_json_fields_may_nest_and_come_late(read):
+    content = '{"t": 0, "a": {"x": 1, "y": [2, 3]}}\n' + '{"t": 1, "a": {"x": null}}\n' * 6
+    log, readings, *_ = read(content + '{"late": 7, "t": 2, "a": {"x": 4}}\n')
+    assert log.signals == ["a.x", "a.y.0", "a.y.1", "late"]
+    np.testing.assert_array_equal(readings[[0, -1]], [[1, 2, 3, np.nan], [4, np.nan, np.nan, 7]])
+
+
+@pytest.mark.parametrize(("mark", "separator"), [(".", "\t"), (",", "\t"), (".", ",")])
+def test_labview_gives_its_step_above_the_table(read, mark, separator):
+    head = "LabVIEW Measurement|\nSamples|3|3|\nY_Unit_Label|N|Pa|\nDelta_X|1.125|1.125|\n"
+    head += "***End_of_Header***|||\n"
+    content = head + "X_Value|F|P|Comment\n|1.5|5.25\n|2.5|6.25\n|3.5|7.25\n"
+    log, readings, times, _ = read(content.replace(".", mark).replace("|", separator))
+    assert (log.signals, times.tolist()) == (["F", "P"], [0, 1.125, 2.25])
+    assert readings[:, 0].tolist() == [1.5, 2.5, 3.5]
+
+
+@pytest.mark.parametrize("form", ["%y/%m/%d", "%d.%m.%y", "%m/%d/%y", "%d/%m/%Y", "%m/%d/%Y"])
+def test_midnight_shows_the_order_of_a_date(read, form):
+    days = pd.date_range("2024-05-03 22:00", periods=5, freq="h")
+    times = read("when,x\n" + "".join(f"{day:{form} %H:%M},1\n" for day in days), chunk=99)[2]
+    assert times.tolist() == [day.timestamp() for day in days]
+
+
+@pytest.mark.parametrize(
+    ("name", "first", "step", "clear"),
+    [
+        ("timestamp", 612_614_307, 4000, False),
+        ("timestamp", 1_712_614_307, 4000, False),
+        ("timestamp", 1_712_614_307_000, 10**7, False),
+        ("time", 700_000_000, 10, False),
+        ("timestamp", 1_712_614_307, 60, True),
+        ("timestamp", 700_000_000, 3600, True),
+        ("time_us", 1_712_614_307, 4000, True),
+    ],
+)
+def test_a_time_since_boot_is_no_unix_time(read, name, first, step, clear):
+    log, _, times, _ = read(f"{name},x\n" + "".join(f"{first + n * step},1\n" for n in range(9)))
+    assert log.clock.has_unit() == clear
+    assert name != "time_us" or np.diff(times) == pytest.approx(0.004)
+
+
+@pytest.mark.parametrize(
+    ("stamps", "steps"),
+    [
+        (["2024-10-27 02:30 CEST", "2024-10-27 02:00 CET"], [1800]),
+        (["11/13/2024 01:30 AM EDT", "11/13/2024 01:00 AM EST"], [1800]),
+        (["2024-10-27T02:30+02:00[Europe/Paris]", "2024-10-27T02:00+01:00[Europe/Paris]"], [1800]),
+        (["2024-05-01 10:00 GMT+2", "2024-05-01 10:00 UTC-05:30"], [27_000]),
+        (["2024-05-01 23:00", "2024-05-01 24:00", "2024-05-02 01:00"], [3600, 3600]),
+        (["2024-05-01 23:00:00", "2024-05-02", "2024-05-02 1:00:00.5"], [3600, 3600.5]),
+    ],
+)
+def test_zones_and_midnights(read, stamps, steps):
+    assert np.diff(read("t,x\n" + "".join(f"{t},1\n" for t in stamps))[2]).tolist() == steps
+
+
+@pytest.mark.parametrize("chunk", [10, 999])
+def test_newest_first_gives_the_sorted_result(read, chunk):
+    autumn = ["01:30", "02:00", "02:30", "02:00", "02:30", "03:00", "03:30"]
+    for stamps in (
+        [f"2024-10-27 {t}" for t in autumn],
+        ["23:58", "23:59", "0:00", "0:01", "0:02", "0:03", "0:04"],
+    ):
+        rows = [f"{stamp},{row * row}\n" for row, stamp in enumerate(stamps)]
+        for order in (rows, rows[::-1]):
+            assert read("t,x\n" + "".join(order), chunk=chunk)[1][:, 0].tolist() == [
+                0,
+                1,
+                4,
+                9,
+                16,
+                25,
+                36,
+            ]
+
+
+def test_a_counter_is_known_by_its_name_or_its_place(read):
+    rows = "".join(f"{n},{n + 7},{n},{n % 3}\n" for n in range(1, 30))
+    assert read("k,seq,ramp,NO\n" + rows, chunk=999)[0].signals == ["ramp", "NO"]

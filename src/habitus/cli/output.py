@@ -1,6 +1,21 @@
 """Printing results."""
 
+import io
+import sys
+from contextlib import suppress
 from typing import Any
+
+
+def print_any_name() -> None:
+    """Escape the letters that the console lacks, as Python does on standard error."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+
+
+def tell(notice: str) -> None:
+    """A notice that nobody can read must not stop the work."""
+    with suppress(OSError):
+        print(notice, file=sys.stderr, flush=True)
 
 
 def print_table(table: Any) -> None:

@@ -5,12 +5,11 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from habitus.cli import options as o
-from habitus.cli.output import print_table
+from habitus.cli.output import print_any_name, print_table, tell
 from habitus.core.errors import InputError
 
 if TYPE_CHECKING:
-    from habitus.streams.logs.log import LiveLog
-    from habitus.streams.logs.roles import LogOptions
+    from habitus.streams.logs import LogOptions
     from habitus.streams.predictor import Predictor
 
 
@@ -20,7 +19,8 @@ def _text(metavar: str, help: str) -> object:
 
 def predict(
     log: Annotated[
-        str, Argument(metavar="LOG", help="A text table or Parquet file, or - for standard input.")
+        str,
+        Argument(metavar="LOG", help="Text, JSON lines, Parquet, a spreadsheet, or - for a pipe."),
     ],
     horizons: Annotated[
         str | None, _text("LIST", "In rows, or times such as 500ms,2h. [default: 1,10,100]")
@@ -38,6 +38,10 @@ def predict(
     time: Annotated[str | None, _text("COLUMNS", "The time, or none. [default: found]")] = None,
     time_unit: Annotated[str | None, _text("UNIT", "ns, us, ms, s, min, h or d.")] = None,
     date_format: Annotated[str | None, _text("FORMAT", "Such as %d/%m/%Y.")] = None,
+    timezone: Annotated[str | None, _text("ZONE", "The local one, such as Europe/Paris.")] = None,
+    keys: Annotated[
+        str | None, _text("COLUMNS", "What tells each row's sensor, or none. [default: found]")
+    ] = None,
     missing: Annotated[
         list[str] | None,
         _text("VALUE", "Marks a missing value. Repeat it. With none, no marker is suspected."),
@@ -46,13 +50,15 @@ def predict(
     decimal: Annotated[str | None, _text("MARK", "A point or a comma. [default: found]")] = None,
     separator: Annotated[str | None, _text("CHARACTER", "Between cells. [default: found]")] = None,
     encoding: Annotated[str | None, _text("NAME", "Of a text log. [default: UTF-8]")] = None,
+    sheet: Annotated[str | None, _text("NAME", "Of a spreadsheet. [default: the longest]")] = None,
     load: Annotated[Path | None, _text("FILE", "Continue from this saved predictor.")] = None,
     report: Annotated[bool, Option(help="Write report.html for a file.")] = True,
 ) -> None:
     """Predict every signal of a sensor log, from a file or live."""
     o.get_ready()
+    print_any_name()
     from habitus.streams.horizons import parse_horizons
-    from habitus.streams.logs.roles import LogOptions
+    from habitus.streams.logs import LogOptions
 
     if horizons is not None:
         parse_horizons(horizons)
@@ -63,6 +69,9 @@ def predict(
         time=time,
         time_unit=time_unit,
         date_format=date_format,
+        timezone=timezone,
+        keys=keys,
+        sheet=sheet,
         action=action,
         action_values=action_values,
         probability=probability,
@@ -73,7 +82,8 @@ def predict(
         encoding=encoding or LogOptions.encoding,
     )
     if log == "-":
-        _from_standard_input(options, horizons, saved, out)
+        resumed = load and out and load.parent.resolve() == out.resolve()
+        _from_standard_input(options, horizons, saved, out, bool(resumed))
     else:
         _from_file(Path(log), options, horizons, saved, out, report)
 
@@ -120,23 +130,21 @@ def _from_file(
 
 
 def _from_standard_input(
-    options: "LogOptions", horizons: str | None, saved: "Predictor | None", out: Path | None
+    options: "LogOptions",
+    horizons: str | None,
+    saved: "Predictor | None",
+    out: Path | None,
+    resumed: bool,
 ) -> None:
-    """Predictions go to standard output. With `out`, the predictor is saved however this ends."""
+    """Predictions go to standard output. A `resumed` predictor goes back where it came from."""
     from habitus.experiments.folder import new_folder
     from habitus.streams.jobs import predict_stream, predictor_for
-    from habitus.streams.logs.log import LiveLog
+    from habitus.streams.pipe import LiveLog
 
-    started: list[Predictor] = []
+    def start(log: LiveLog) -> "Predictor":
+        tell("\n".join(log.notes))
+        return predictor_for(log, horizons, saved)
 
-    def start(log: "LiveLog") -> "Predictor":
-        print(*log.notes, sep="\n", file=sys.stderr)
-        started.append(predictor_for(log, horizons, saved))
-        return started[0]
-
-    folder = new_folder(out, "live") if out else None
-    try:
-        predict_stream(LiveLog(sys.stdin.buffer, options), sys.stdout.buffer, start)
-    finally:
-        if folder and started:
-            started[0].save(folder / "predictor.safetensors")
+    folder = new_folder(out, "live") if out and not resumed else out
+    log = LiveLog(sys.stdin.buffer, options, tell, saved.signals if saved else ())
+    predict_stream(log, sys.stdout.buffer, start, folder)

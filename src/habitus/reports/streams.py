@@ -10,9 +10,10 @@ from matplotlib.figure import Figure
 from habitus.core.part import Array
 from habitus.reports import stream_plots as plots
 from habitus.reports.page import Plot, Section, Table, write_page
-from habitus.streams.digest import BASELINES, ENOUGH_EXPERIENCE, Coverage, Digest
+from habitus.streams.digest import BASELINES, Coverage, Digest
 from habitus.streams.logs.log import FileLog
 from habitus.streams.scores import Scores, medians
+from habitus.streams.support import ENOUGH_EXPERIENCE, ENOUGH_ROWS
 
 _SHOWN = 4
 _STAGES = 12
@@ -66,7 +67,7 @@ class StreamReport:
     def _length(self, horizon: int) -> float:
         """In rows."""
         _, length, timed = self.digest.predictor.horizons[horizon]
-        return length / max(self.log.usual_step, 1e-9) if timed else length
+        return length / max(self.digest.usual_step, 1e-9) if timed else length
 
     def _horizons_shown(self) -> list[int]:
         last = len(self.labels) - 1
@@ -118,10 +119,9 @@ class StreamReport:
 
         def lines(signal: int, horizon: int) -> plots.Lines:
             window = self._window(horizon)
-            answers = digest.predictions[
-                window, len(self.labels) + horizon :: len(self.labels), signal
-            ]
-            answers = np.where(thin[window], np.nan, answers).T
+            questions = slice(len(self.labels) + horizon, None, len(self.labels))
+            answers = digest.predictions[window, questions, signal]
+            answers = np.where(digest.supported[window, questions], answers, np.nan).T
             named = zip((f"keep to {action}" for action in actions), answers, strict=True)
             return self.rows[window], {
                 "reading": self.scores.baselines[window, 0, signal],
@@ -135,17 +135,20 @@ class StreamReport:
                 f"What each signal would do if an action were kept up from now on. The behaviour's "
                 f"probabilities {source}. There is too little to tell on a row if the action had "
                 f"been taken fewer than {ENOUGH_EXPERIENCE} times in such a situation; the table "
-                f"gives the share of those rows in the second half.",
+                f"gives the share of those rows in the second half. An answer also needs the "
+                f"action to have been taken {ENOUGH_ROWS} times, and once kept up for the "
+                f"whole horizon. Until then its cell in predictions.csv is empty.",
                 Table(header, rows),
                 Plot(plots.coverage(self.rows, thin, actions), "Orange: too little to tell."),
                 Plot(
-                    self._grid(lines), "The answers, left blank where there is too little to tell."
+                    self._grid(lines),
+                    "The answers, left blank where the log does not support them.",
                 ),
             ],
         )
 
     def _verdict(self, coverage: Coverage, thin_share: float) -> str:
-        if thin_share > 0.5 or coverage.rows < 10 * ENOUGH_EXPERIENCE:
+        if thin_share > 0.5 or coverage.rows < ENOUGH_ROWS:
             return "too little data"
         beyond = [name for h, name in enumerate(self.labels) if self._length(h) > coverage.longest]
         if beyond:
@@ -153,7 +156,7 @@ class StreamReport:
         return "partly covered" if thin_share > 0.1 else "well covered"
 
     def _surprises(self) -> Section:
-        moments, clocked = self.digest.moments, self.log.clocked
+        moments, clocked = self.digest.moments, bool(self.log.clock)
         header = ["Row", *["Time"] * clocked, "Surprise", "Most surprising signal", "Its reading"]
         rows = [
             [

@@ -7,7 +7,8 @@ import numpy as np
 
 from habitus.core.jit import kernel
 from habitus.core.part import Array, Part
-from habitus.streams.logs.decoder import Block
+from habitus.streams.logs.log import FileLog
+from habitus.streams.logs.rows import ACTION, TIME, Block
 from habitus.streams.predictor import Forecasts, Predictor
 
 BASELINES = {"last value": 1.0, "0.3": 0.3, "0.1": 0.1, "0.01": 0.01, "running mean": 0.0}
@@ -17,7 +18,6 @@ MOST_CELLS = 3_000_000
 MOST_ROWS = 50_000
 """With more predictions or more rows than these, only every nth row is kept."""
 
-ENOUGH_EXPERIENCE = 10
 _MOMENTS, _APART = 10, 20
 
 
@@ -43,17 +43,15 @@ class Sample(Part):
         self.discounts = np.ones((kept, len(self.lengths)))
         self.baselines = np.zeros((kept, len(BASELINES), signals))
         self.averages, self.counts = np.zeros((len(BASELINES), signals)), np.zeros(signals)
-        self.row, self.time = 0, 0.0
+        self.row = 0
 
     @kernel(nogil=True)
-    def add(self, readings: Array, times: Array) -> None:
+    def add(self, readings: Array, steps: Array) -> None:
         for place in range(min(len(readings), len(self.sums) * self.stride - self.row)):
             if self.row:
-                self._credit(
-                    (self.row - 1) // self.stride, readings[place], times[place] - self.time
-                )
+                self._credit((self.row - 1) // self.stride, readings[place], steps[place])
             self._average(readings[place])
-            self.row, self.time = self.row + 1, times[place]
+            self.row += 1
 
     @kernel
     def _credit(self, kept: int, reading: Array, dt: float) -> None:
@@ -111,8 +109,10 @@ class Coverage:
 class Digest:
     """The arrays have an entry for each kept row."""
 
-    def __init__(self, rows: int, predictor: Predictor) -> None:
-        self.rows, self.predictor, self.seen = rows, predictor, 0
+    def __init__(self, log: FileLog, predictor: Predictor) -> None:
+        self.rows = rows = log.rows
+        self.predictor, self.seen, self.time, self.elapsed = predictor, 0, np.nan, 0.0
+        self.action_numbers = [log.labels.index(action) for action in predictor.actions]
         cells = (len(predictor.questions) + 1) * len(predictor.signals)
         self.stride = math.ceil(rows / max(100, min(MOST_ROWS, MOST_CELLS // cells)))
         while math.gcd(self.stride, 30) > 1:  # Or it could fall in step with a signal's period.
@@ -121,23 +121,33 @@ class Digest:
         kept = len(self.sample.sums)
         self.predictions = np.zeros((kept, len(predictor.questions), len(predictor.signals)))
         self.experience = np.zeros((kept, len(predictor.actions)))
+        self.supported = np.zeros((kept, len(predictor.questions)), bool)
         self.peak_surprise = np.zeros(kept)
         self.coverage = [Coverage() for _ in predictor.actions]
         self.moments: list[Moment] = []
+
+    @property
+    def usual_step(self) -> float:
+        """The mean time between rows, or 0 if they have none."""
+        return self.elapsed / max(self.seen - 1, 1)
 
     def add(self, block: Block, forecasts: Forecasts) -> None:
         count = min(len(block.readings), self.rows - self.seen)  # The file may have grown since.
         if count <= 0:
             return
-        times = np.zeros(count) if block.times is None else block.times
-        self.sample.add(block.readings[:count], times)
+        times = block.context[:, TIME]
+        steps = np.nan_to_num(np.diff(times, prepend=self.time))
+        steps[steps < 0] = self.usual_step  # As the predictor counts a clock that goes back.
+        self.time, self.elapsed = times[-1], self.elapsed + steps.sum()
+        self.sample.add(block.readings[:count], steps)
         kept, skipped = np.divmod(self.seen + np.arange(count), self.stride)
         chosen = np.flatnonzero(skipped == 0)
         self.predictions[kept[chosen]] = forecasts.predictions[chosen]
         self.experience[kept[chosen]] = forecasts.experience[chosen]
+        self.supported[kept[chosen]] = forecasts.supported[chosen]
         np.maximum.at(self.peak_surprise, kept, forecasts.surprise[:count])
-        for action, coverage in zip(self.predictor.actions, self.coverage, strict=True):
-            coverage.add(np.asarray(block.actions == action))
+        for action, coverage in zip(self.action_numbers, self.coverage, strict=True):
+            coverage.add(block.context[:, ACTION] == action)
         self._note_moments(block, forecasts)
         self.seen += count
 

@@ -20,9 +20,12 @@ def write_header(file: IO[bytes], predictor: Predictor, clocked: bool) -> None:
 
 
 def write_rows(file: IO[bytes], stamps: Any, forecasts: Forecasts) -> None:
-    """Every number in full, so that reading it back is exact. NaN is an empty cell."""
+    """Every number in full, so that reading it back is exact. NaN is an empty cell, and so is a
+    what-if answer that the log does not support.
+    """
     rows = len(forecasts.surprise)
-    table = np.column_stack([forecasts.surprise, forecasts.predictions.reshape(rows, -1)])
+    predictions = np.where(forecasts.supported[:, :, None], forecasts.predictions, np.nan)
+    table = np.column_stack([forecasts.surprise, predictions.reshape(rows, -1)])
     cells = pa.array(table.ravel(), from_pandas=True).cast("string").fill_null("")
     lines = pc.binary_join(_lists(cells, table.shape[1]), ",")
     lines = pc.binary_join_element_wise(stamps, lines, ",")

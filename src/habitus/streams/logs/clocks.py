@@ -1,183 +1,206 @@
-"""A time column as seconds, whether it holds numbers or dates."""
+"""A log's time as seconds, whether it holds numbers or dates."""
 
 import re
-from contextlib import suppress
-from datetime import UTC, datetime
+from functools import lru_cache
 from itertools import product
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from habitus.core.errors import InputError, unknown
+from habitus.core.errors import InputError
 from habitus.core.part import Array
 from habitus.streams.horizons import SECONDS
-from habitus.streams.logs.dialect import BLANKS
-from habitus.streams.logs.numerals import Numerals
+from habitus.streams.logs.sources import Cells, for_each
 
+HOUR, DAY = 3600, 86_400
+
+_UNITS = {"ns": "ns$|nsec|nano", "us": "[uµ]s$|usec|micro", "ms": "ms$|msec|milli"}
+_UNITS |= {"s": "s$|sec|value", "min": "min$|minute", "h": "hr?$|hour", "d": "d$|day"}
 _STAMP = (
-    r"^(?P<date>.*?)[ T_,]*(?:(?P<hour>\d{1,2}):(?P<minute>[0-5]\d)"
-    r"(?::(?P<second>[0-6]\d(?:[.,]\d+)?))? ?(?P<half>[AaPp][Mm])?"
-    r" ?(?:Z|UTC|GMT)?(?:(?P<sign>[+-])(?P<ahead>\d\d):?(?P<extra>\d\d)?)?)?$"
+    r"^(?P<date>.*?)[ T_,:]*(?:(?P<h>\d\d?):(?P<min>[0-5]\d)(?::(?P<s>[0-6]\d(?:[.,]\d+)?))?"
+    r" ?(?P<half>(?i:[ap]\.?m\.?))? ?(?P<zone>[A-Z(\[+-].*)?)?$"
 )
-_DOTTED_CLOCK = r"([ T]\d{1,2})\.(\d\d)\.(\d\d)", r"\1:\2:\3"
-_MAY_BE_STAMP = re.compile(r"^(?=.{,60}$)(.*\d:\d|\d{8}|\W*\w+\W+\w+\W+\w)")
-
-_ORDERS = ("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %m %y", "%m %d %y")
-_FORMATS = [
-    *(order.replace(" ", gap) for order, gap in product(_ORDERS, "-/.")),
-    *(f"{day}%d{gap}%{m}{gap}%{y}" for day, gap, m, y in product(("", "%a, "), " -/", "bB", "Yy")),
-    *(f"{day}%{m} %d{comma} %Y" for day, m, comma in product(("", "%A, "), "bB", ("", ","))),
-    *("%y-%m-%d", "%Y%m%d", ""),
-]
-
-_NAMED_UNITS = {unit: unit for unit in SECONDS} | {"µs": "us", "sec": "s", "hr": "h"}
-_UNIT_WORDS = {"milli": "ms", "msec": "ms", "micro": "us", "usec": "us", "nano": "ns"}
-_UNIT_WORDS |= {"nsec": "ns", "sec": "s", "minute": "min", "hour": "h", "day": "d", "date": "d"}
+_RESPELLINGS = {
+    r"([ T]\d\d?)\.(\d\d)\.(\d\d)": r"\1:\2:\3",
+    r"^(\d{8})[ T_-]?(\d\d)(\d\d)(\d\d)": r"\1 \2:\3:\4",
+    r"^(\d{8})[ T_-]?(\d\d)(\d\d)$": r"\1 \2:\3",
+    r"^(.*?) (\d+:\d\d.*) (\d{4})$": r"\1 \3 \2",
+}
+_NAMED = [order.format(m) for order in ("%d {} %Y", "{} %d %Y", "{} %d, %Y") for m in ("%b", "%B")]
+_ORDERS = ["%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %m %y", "%m %d %y", "%y %m %d", "%d %b %y"]
+_FORMATS = [order.replace(" ", gap) for order, gap in product([*_ORDERS, *_NAMED], "-/. ")]
+_FORMATS += [*map("".join, product(("%a ", "%a, ", "%A, "), _NAMED)), "%Y-%b-%d", "%Y%m%d"]
+_ZONES = {"Z": 0, "UTC": 0, "GMT": 0, "WET": 0, "WEST": 1, "BST": 1, "CET": 1, "CEST": 2, "EET": 2}
+_ZONES |= {"EEST": 3, "JST": 9, "KST": 9, "AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13}
+_ZONES |= {"EDT": -4, "EST": -5, "CDT": -5, "MDT": -6, "MST": -7, "PDT": -7, "PST": -8}
+"""Hours ahead of UTC. CST and IST are absent, since each has several meanings."""
 
 
 class NumberClock:
-    """The unit is the one given, or in the column's name, or that makes it a recent Unix time."""
+    """The unit is the one given, or in the column's name, or that makes it a likely Unix time."""
 
-    def __init__(self, name: str, first: float, unit: str | None, numerals: Numerals) -> None:
-        if unit is not None and unit not in SECONDS:
-            raise unknown("time unit", unit, SECONDS)
-        epoch = (u for u in ("s", "ms", "us", "ns") if 5e8 < first * SECONDS[u] < 5e9)
-        self.known = unit or next(epoch, None) or _unit_in(name)
-        self.unit, self.name, self.numerals = self.known or "s", name, numerals
-        self.whole, self.like_a_date = True, 36_526 < first < 55_000
+    doubt = ""
+
+    def __init__(self, name: str, unit: str | None, cells: Cells) -> None:
+        words = re.findall("[a-zµ]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name).lower())[::-1]
+        unit = unit or next((u for w, u in product(words, _UNITS) if re.match(_UNITS[u], w)), None)
+        first = np.median(np.nan_to_num(cells.numbers([name])[:3], posinf=0))
+        self.epoch = [u for u in ("s", "ms", "us", "ns") if 5e8 < first * SECONDS[u] < 5e9]
+        self.given = unit or ("d" if "date" in words and not self.epoch else None)
+        self.unit, self.names, self.first = self.given or [*self.epoch, "s"][0], [name], np.zeros(0)
 
     def __str__(self) -> str:
-        return f"in {self.unit}" + ("" if self.known else ", unless --time-unit says otherwise")
+        return f"in {self.unit}" + ", unless --time-unit says otherwise" * (not self.given)
 
-    def parse(self, cells: Any) -> tuple[Array, Array]:
-        """Seconds, NaN where there are none, and which cells are neither a time nor missing."""
-        numbers, wrong = self.numerals.parse(cells)
-        self.whole = self.whole and not (numbers > np.floor(numbers)).any()
-        scale = SECONDS[self.unit]
-        return numbers * scale if scale >= 1 else numbers / round(1 / scale), wrong
+    def read(self, cells: Cells) -> tuple[Array, Array]:
+        numbers, scale = cells.numbers(self.names)[:, 0], SECONDS[self.unit]
+        seconds = numbers * scale if scale >= 1 else numbers / round(1 / scale)
+        if len(self.first) < 2:
+            self.first = np.union1d(self.first, seconds[np.isfinite(seconds)])
+        return seconds, np.full(len(seconds), np.nan)
 
-    def stamps(self, cells: Any, seconds: Array) -> Any:
+    def has_unit(self) -> bool:
+        """Long whole steps may be milliseconds, and a spreadsheet counts days since 1900. A time
+        since boot can pass for a Unix time, but seldom with steps that a person would choose.
+        """
+        first, step = self.first[:1].sum(), np.median(np.diff(self.first).tolist() or 0)
+        if self.given or self.epoch:
+            chosen = np.isclose(step, [600, 900, 1200, 1800, HOUR * round(step / HOUR) or 1], 0.02)
+            return bool(self.given or chosen.any() or (step < 500 and 1e9 < first < 2.5e9))
+        return not (36_526 < first < 55_000 if (self.first % 1).any() else step >= 5)
+
+    def stamps(self, cells: Cells, times: Array) -> Any:
         """The times as they go into the output: as written, but with a decimal point."""
-        plain = not pc.any(pc.match_substring_regex(cells, r"[^\d.]")).as_py()
-        return cells if plain and self.numerals.decimal == "." else self.numerals.respelled(cells)
-
-    def require_clear(self) -> None:
-        """Nothing is in doubt until a horizon is a length of time."""
-
-    def require_unit(self, usual_step: float) -> None:
-        """Long whole steps may be milliseconds, and a spreadsheet counts days since 1900."""
-        if not self.known and (usual_step >= 5 if self.whole else self.like_a_date):
-            raise InputError(
-                f"The unit of {self.name!r} is unclear. Give it: --time-unit s, ms, or d for a "
-                "spreadsheet's dates."
-            )
+        texts = cells.text(self.names)
+        odd = pc.any(pc.match_substring_regex(texts, r"[^\d.]")).as_py()
+        return cells.numerals.respelled(texts) if odd or cells.numerals.decimal == "," else texts
 
 
 class DateClock:
-    """Keeps every spelling of the date that fits all cells so far, and never picks among them."""
+    """Keeps each format of the date that fits the cells so far, and never guesses among them.
 
-    def __init__(self, date_format: str | None) -> None:
-        self.formats = [date_format] if date_format else _FORMATS
-        self.whole_cell = bool(re.search("%[HIT]", date_format or ""))
-        self.doubt: tuple[str, list[str]] | None = None
+    The stamp is `written` in some columns, and `parts` has the unit of each that is added to it.
+    """
+
+    def __init__(
+        self, written: list[str], parts: dict[str, str], formats: list[str], zone: str
+    ) -> None:
+        self.written, self.parts, self.formats = written, parts, formats
+        self.names, self.zone, self.in_utc, self.doubt = [*written, *parts], zone, False, ""
 
     def __str__(self) -> str:
-        return f"dates as {self.formats[0]}" if self.formats[0] else "time of day"
+        return f"dates as {self.formats[0]}" if self.formats else "time of day"
 
-    def parse(self, cells: Any) -> tuple[Array, Array]:
-        """Seconds, NaN where there are none, and which cells are neither a time nor missing."""
-        if self.whole_cell:
-            seconds = _by_format(cells, self.formats[0])
+    def read(self, cells: Cells) -> tuple[Array, Array]:
+        """Seconds, as `Cells.numbers` gives them, and the offsets from UTC if those are written."""
+        local, offsets = self._local(cells)
+        for name, unit in self.parts.items():
+            part = cells.numbers([name])[:, 0] * SECONDS[unit]
+            local += np.where(part > DAY, np.inf, part)
+        self.in_utc |= bool(np.isfinite(offsets).any())
+        return local - np.nan_to_num(offsets), offsets
+
+    def _local(self, cells: Cells) -> tuple[Array, Array]:
+        offsets, form = np.full(len(cells.lines), np.nan), "".join(self.formats[:1])
+        if (
+            pa.types.is_timestamp((dates := cells.columns[self.names[0]]).type)
+            and not self.written[1:]
+        ):
+            local = _seconds(pc.local_timestamp(dates))
+            return local, np.round(local - _seconds(dates)) if dates.type.tz else offsets
+        texts = cells.text(self.written) if self.written else pa.repeat("0:00", len(offsets))
+        if re.search("%[HI]", form):
+            zoneless = re.sub(" ?%[zZ]$", "", form)
+            local = _parsed(texts.to_pylist(), zoneless, exact=zoneless == form)
+            if zoneless != form:
+                offsets = np.round(local - _parsed(texts.to_pylist(), form))
         else:
-            parts = pc.extract_regex(pc.replace_substring_regex(cells, *_DOTTED_CLOCK), _STAMP)
-            seconds = self._days(parts.field("date"), _filled(cells)) + self._clock(parts)
-        filled = _filled(cells)
-        return np.where(filled, seconds, np.nan), filled & np.isnan(seconds)
+            parts = _split(texts := pc.utf8_trim_whitespace(texts))
+            offsets, clock = for_each(parts.field("zone"), self._offset), _time_of_day(parts)
+            local = clock + self._days(parts.field("date").dictionary_encode(), clock)
+        blank = pc.is_in(pc.utf8_lower(texts), cells.numerals.blanks)
+        return np.where(
+            blank, np.nan, np.where(np.isnan(local) | np.isinf(offsets), np.inf, local)
+        ), offsets
 
-    def _days(self, cells: Any, filled: Array) -> Array:
-        coded = pc.if_else(filled, cells, None).dictionary_encode()
+    def _days(self, coded: Any, clock: Array) -> Array:
+        """A format wins if it reads more dates, keeps them in order, or joins them at midnight."""
         dates = coded.dictionary.to_pylist()
-        fitting = [form for form in self.formats if not dates or _day(dates[0], form) is not None]
-        readings = {
-            form: [_day(date, form) for date in dates] for form in fitting or self.formats[:1]
-        }
-        # If none fits every date, the one that lasts longest shows which cell to blame.
-        lasting = {form: [*days, None].index(None) for form, days in readings.items()}
-        self.formats = [form for form in readings if lasting[form] == max(lasting.values())]
-        for place, date in enumerate(dates if len(self.formats) > 1 else []):
-            if not self.doubt and len({readings[form][place] for form in self.formats}) > 1:
-                self.doubt = date, self.formats
-        days = np.array([*readings[self.formats[0]], None], float)
-        return days[coded.indices.fill_null(len(dates)).to_numpy()]
+        if not self.formats:
+            return np.where(np.array(dates) == "", 0, np.nan)[coded.indices]
+        days = np.array([_parsed(dates, form) for form in self.formats])[:, coded.indices]
+        if len(days) > 1:
+            steps, read = np.diff(days), np.count_nonzero(np.isfinite(days), axis=1)
+            ordered = ~((steps < 0).any(axis=1) & (steps > 0).any(axis=1))
+            joined = ((steps != 0) & (abs(np.diff(days + clock)) < DAY / 2)).any(axis=1)
+            best = max(merits := np.column_stack([read, ordered, joined]).tolist())
+            kept = [place for place, merit in enumerate(merits) if merit == best]
+            self.formats, days = [self.formats[place] for place in kept], days[kept]
+            for row in np.flatnonzero(np.ptp(days, axis=0) > 0)[:1]:
+                cures = " or ".join(f"--date-format {form}" for form in self.formats)
+                self.doubt = f"The date {coded[row]} can be read in several ways. Give {cures}."
+            self.doubt *= len(kept) > 1
+        return days[0]
 
-    def _clock(self, parts: Any) -> Array:
-        def number(name: str) -> Array:
-            padded = pc.utf8_lpad(pc.replace_substring(parts.field(name), ",", "."), 1, "0")
-            return padded.cast("double").to_numpy(zero_copy_only=False)
+    def _offset(self, zone: str) -> float:
+        """NaN if it is left to the log's zone, and inf if there is none to leave it to."""
+        if written := re.match(r"\(?(?:UTC|GMT)? ?([+-])([01]?\d):?([0-5]\d)?\b", zone):
+            return float(f"{written[1]}1") * (HOUR * int(written[2]) + 60 * int(written[3] or 0))
+        if re.fullmatch(r"[A-Z][a-z]+/[\w/-]+", zone := zone.strip("()[]")):
+            self.zone = self.zone or zone
+        return HOUR * _ZONES.get(zone, np.nan if self.zone or not zone else np.inf)
 
-        def is_one_of(name: str, *texts: str) -> Array:
-            found = pc.is_in(pc.utf8_lower(parts.field(name)), pa.array(texts))
-            return found.to_numpy(zero_copy_only=False)
+    def has_unit(self) -> bool:
+        return True
 
-        hour = number("hour")
-        hour = np.where(
-            is_one_of("half", "am", "pm"), hour % 12 + 12 * is_one_of("half", "pm"), hour
+    def stamps(self, cells: Cells, times: Array) -> Any:
+        """The times as they go into the output: ISO 8601, and in UTC if the log has offsets."""
+        micros = np.round(np.nan_to_num(times, posinf=0) * 1e6).astype(np.int64)
+        texts = pc.utf8_rtrim(
+            pc.utf8_rtrim(pa.array(micros, "timestamp[us]").cast("string"), "0"), "."
         )
-        zone = (60 * number("ahead") + number("extra")) * (1 - 2 * is_one_of("sign", "-"))
-        return 3600 * hour + 60 * (number("minute") - zone) + number("second")
-
-    def stamps(self, cells: Any, seconds: Array) -> Any:
-        """The times as they go into the output: ISO 8601, and in UTC if the log has zones."""
-        times = pa.array(np.round(seconds * 1e6).astype(np.int64), pa.timestamp("us")).cast(
-            "string"
-        )
-        times = pc.utf8_rtrim(pc.utf8_rtrim(times, "0"), ".")
-        return times if self.formats[0] else pc.utf8_slice_codeunits(times, len("1970-01-01 "))
-
-    def require_clear(self) -> None:
-        if self.doubt and len(self.formats) > 1:
-            options = " or ".join(f"--date-format {form}" for form in self.formats)
-            raise InputError(f"The date {self.doubt[0]} can be read in two ways. Give {options}.")
-
-    def require_unit(self, usual_step: float) -> None:
-        """Dates have one."""
+        return texts if self.formats else pc.utf8_slice_codeunits(texts, len("1970-01-01 "))
 
 
-def kind_of_stamp(cell: str) -> str | None:
-    """`date`, `clock` or `both`, if that is what the text looks like."""
-    parts = re.match(_STAMP, re.sub(*_DOTTED_CLOCK, cell)) if _MAY_BE_STAMP.search(cell) else None
-    if parts and parts["date"] and any(_day(parts["date"], form) is not None for form in _FORMATS):
-        return "both" if parts["hour"] else "date"
-    return "clock" if parts and parts["hour"] and not parts["date"] else None
+Clock = NumberClock | DateClock
 
 
-def _day(text: str, form: str) -> float | None:
-    with suppress(ValueError, re.error):
-        if form != "%Y%m%d" or len(text) == 8:
-            day = datetime.strptime(text, form).replace(tzinfo=UTC)
-            return day.timestamp() if form else 0.0
-    return None
+@lru_cache(256)
+def read_stamp(cell: str) -> tuple[list[str], bool]:
+    """The formats that fit the cell's date, and whether it has a time of day."""
+    if not re.match(r"(?=.{,70}$)(.*\d:\d|\d{8}|\W*\w+\W+\w+\W+\w)", cell):
+        return [], False
+    parts = _split(pa.array([cell]))[0].as_py() or {"date": "", "h": ""}
+    formats = [form for form in _FORMATS if np.isfinite(_parsed([parts["date"]], form)[0])]
+    return formats, bool(parts["h"] and (formats or not parts["date"]))
 
 
-def _by_format(cells: Any, form: str) -> Array:
-    import pandas as pd
+def _split(texts: Any) -> Any:
+    for pattern, new in _RESPELLINGS.items():
+        if any(re.search(pattern, text[:70]) for text in texts[:5].to_pylist()):
+            texts = pc.replace_substring_regex(texts, pattern, new)
+    return pc.extract_regex(texts, _STAMP)
 
+
+def _time_of_day(parts: Any) -> Array:
+    texts = (pc.replace_substring(parts.field(unit), ",", ".") for unit in ("h", "min", "s"))
+    hour, minute, second = (np.asarray(pc.utf8_lpad(t, 1, "0").cast("double")) for t in texts)
+    am, pm = (np.asarray(pc.starts_with(pc.utf8_lower(parts.field("half")), m)) for m in "ap")
+    return HOUR * np.where(am | pm, hour % 12 + 12 * pm, hour) + 60 * minute + second
+
+
+def _parsed(texts: list[str], form: str, exact: bool = True) -> Array:
+    # pandas takes "now" for a date in any format, and 2024511 for one in this.
+    texts = [t * (not t.isalpha() and (form != "%Y%m%d" or len(t) == 8)) for t in texts]
     try:
-        times = pd.to_datetime(cells.to_pandas(), format=form, errors="coerce", utc=True)
+        times = pd.to_datetime(texts, format=form, exact=exact, errors="coerce", utc=True)
     except (ValueError, re.error) as error:
         raise InputError(f"Cannot use --date-format {form}: {error}.") from None
-    return (times - pd.Timestamp(0, tz="UTC")).dt.total_seconds().to_numpy()
+    return _seconds(times.tz_convert(None))
 
 
-def _filled(cells: Any) -> Array:
-    return ~pc.is_in(pc.utf8_lower(cells), pa.array(BLANKS)).to_numpy(zero_copy_only=False)
-
-
-def _unit_in(name: str) -> str | None:
-    for word in reversed(re.findall("[a-zµ]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name).lower())):
-        named = (unit for start, unit in _UNIT_WORDS.items() if word.startswith(start))
-        if unit := _NAMED_UNITS.get(word) or next(named, None):
-            return None if word == "datetime" else unit
-    return None
+def _seconds(times: Any) -> Array:
+    return (np.asarray(times) - np.datetime64(0, "s")) / np.timedelta64(1, "s")

@@ -1,146 +1,208 @@
-"""Cells as readings, times and actions. A file and a live stream share all of this."""
+"""What reading a file and reading a pipe share: cells as numbers, and numbers as signals."""
 
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import chain
+from pathlib import Path
+from typing import IO, Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from habitus.core.errors import InputError
 from habitus.core.part import Array
 from habitus.streams.checks import label
-from habitus.streams.logs.cells import Cells
-from habitus.streams.logs.numerals import Numerals
-from habitus.streams.logs.roles import LogOptions, Roles
+from habitus.streams.logs import LogOptions
+from habitus.streams.logs.clocks import Clock
+from habitus.streams.logs.layout import kind
+from habitus.streams.logs.markers import Extremes
+from habitus.streams.logs.roles import Roles
+from habitus.streams.logs.rows import (
+    ACTION,
+    LINE,
+    OFFSET,
+    PROBABILITY,
+    SENSOR,
+    TIME,
+    Block,
+    Gatherer,
+)
+from habitus.streams.logs.sources import MAX_COLUMNS, Cells, Source, for_each
+from habitus.streams.predictor import MAX_ACTIONS
 
-_JOINT = "\x1f"
+JOINT = "\x1f"
 
 
-class Block(NamedTuple):
-    """Some consecutive rows. The first four fields are the arguments of `Predictor.learn`."""
+class Log:
+    """A series is one sensor's column. `places` has each one's number among `signals`, or -1."""
 
-    readings: Array
-    times: Array | None
-    actions: Array | None
-    probabilities: Array | None
-    stamps: Any
-    """An Arrow array of each row's time as text, or of its number."""
+    def __init__(self, log: Path | IO[bytes], options: LogOptions) -> None:
+        self.options, self.source = options, Source(log, options, self.complain)
+        self.trusting = "none" in map(str.lower, options.missing)
+        self.signals, self.labels, self.left_out = list[str](), list[str](), dict[str, str]()
+        self.rows_given = 0
 
+    def complain(self, fault: str, cure: str) -> None:
+        raise InputError(f"{fault} {cure}".strip())
 
-class Decoder:
-    """Set `signals` (column numbers) and `asked` (actions) before decoding."""
+    @property
+    def notes(self) -> list[str]:
+        """What is used and what is left out."""
+        roles, time = self.roles, " + ".join(self.roles.times)
+        left_out = "; ".join(f"{n} ({why})" for n, why in (roles.left_out | self.left_out).items())
+        return [
+            *self.source.notes,
+            f"Time: {time} ({roles.clock})." if time else "Time: none, so rows count.",
+            *[f"Each row's sensor is told by {', '.join(roles.keys)}."] * bool(roles.keys),
+            f"Signals ({len(self.signals)}): {', '.join(self.signals)}.",
+            *[f"Actions: {', '.join(self.actions)}."] * bool(self.actions),
+            f"Left out: {left_out or 'nothing'}.",
+        ]
 
-    def __init__(self, header: list[str], first: Cells, place: str, options: LogOptions) -> None:
-        self.roles = Roles(header, first.texts[: first.width].to_pylist(), options)
-        self.numerals = Numerals(options.decimal, options.missing)
-        self.clock = self.roles.clock(options, self.numerals) if self.roles.times else None
-        self.signals: list[int] = []
-        self.asked: list[str] = []
-        self.place, self.rows, self.time = place, 0, -np.inf
+    @property
+    def actions(self) -> list[str]:
+        """Those to ask about. A row's action is its place in `labels`."""
+        return self.labels if self.options.action_values else sorted(self.labels)
 
-    def decode(self, cells: Cells) -> Block:
-        readings, wrong = self.numbers(cells, self.signals)
-        for row, place in np.argwhere(wrong)[:1]:
-            raise self.not_a_number(cells, row, self.signals[place])
-        times = actions = None
-        if self.clock:
-            texts, times = self.times(cells)
-            times = self._in_order(times, cells, texts)
-            stamps = self.clock.stamps(texts, times)
-        else:
-            stamps = pa.array(self.rows + 1 + np.arange(len(readings))).cast("string")
-        if self.roles.actions:
-            names, codes = self.actions(cells)
-            actions = np.array([name if name in self.asked else None for name in names])[codes]
-        self.rows += len(readings)
-        return Block(readings, times, actions, self._probabilities(cells), stamps)
-
-    def numbers(self, cells: Cells, columns: list[int]) -> tuple[Array, Array]:
-        """By row and column: the numbers, and which cells hold something else."""
-        numbers, wrong = self.numerals.parse(cells.of(columns))
-        shape = len(cells.places), len(columns)
-        return numbers.reshape(shape), wrong.reshape(shape)
-
-    def times(self, cells: Cells) -> tuple[Any, Array]:
-        """The time as written, and in seconds."""
-        assert self.clock
-        columns = [cells.of([column]) for column in self.roles.times]
-        texts = pc.utf8_trim_whitespace(pc.binary_join_element_wise(*columns, " "))
-        seconds, wrong = self.clock.parse(texts)
-        for row in np.flatnonzero(wrong)[:1]:
-            raise InputError(
-                f"The time {texts[row].as_py()!r} on {self._where(cells, row)} cannot be read. "
-                "Give its form, such as --date-format '%d.%m.%Y %H:%M', or another column with "
-                "--time, or --time none."
-            )
-        return texts, seconds
-
-    def actions(self, cells: Cells) -> tuple[list[str | None], Array]:
-        """The different actions (`None` if a cell is missing), and each row's place among them."""
-        columns = [cells.of([column]) for column in self.roles.actions]
-        coded = pc.binary_join_element_wise(*columns, _JOINT).dictionary_encode()
-        parts = pc.split_pattern(coded.dictionary, _JOINT).flatten()
-        return self._labels(parts, len(columns)), coded.indices.to_numpy()
-
-    def listed_actions(self, option: str) -> list[str]:
-        width = len(self.roles.actions)
-        actions = [each.split("/") if width > 1 else [each] for each in option.split(",")]
-        if all(len(action) == width for action in actions):
-            labels = self._labels(pa.array([part.strip() for a in actions for part in a]), width)
-            if None not in labels:
-                return list(map(str, labels))
-        example = "/".join("1" * width)
-        raise InputError(f"--action-values lists actions such as {example}, parted by commas.")
-
-    def _labels(self, parts: Any, width: int) -> list[str | None]:
-        """So that 1, 1.0 and 1,0 are one action."""
-        named: list[str | None] = []
-        for text, number, is_text in zip(
-            parts.to_pylist(), *self.numerals.parse(parts), strict=True
-        ):
-            if is_text or text.lower() in ("true", "false", "none"):
-                named.append(text)
-            else:
-                named.append(None if np.isnan(number) else label(number))
-        actions = (named[start : start + width] for start in range(0, len(named), width))
-        return [None if None in action else label(action) for action in actions]
-
-    def not_a_number(self, cells: Cells, row: int, column: int) -> InputError:
-        cell, name = cells.texts[row * cells.width + column].as_py(), self.roles.names[column]
-        return InputError(
-            f"{name!r} holds numbers, but {cell[:60]!r} on {self._where(cells, row)} is not a "
-            f"plain one. Correct it, or add --missing {cell[:60]!r} if that means missing, or "
-            f"leave the column out with --ignore {name!r}."
+    def _open(self) -> Iterator[Cells]:
+        """Settle the roles from the first chunk."""
+        if (first := next(chunks := self.source.chunks(), None)) is None:
+            raise InputError("The log has no rows.")
+        self.roles = Roles(first, not self.source.header[0], self.options)
+        self.clock, width, listed = (
+            self.roles.clock,
+            len(self.roles.actions),
+            self.options.action_values,
         )
+        for parts in [each.split("/", width - 1) for each in listed.split(",")] if listed else []:
+            if len(parts) != width or (action := self._action(parts)) is None:
+                raise InputError(f"--action-values lists actions such as {'/'.join('1' * width)}.")
+            self.labels.append(action)
+        return chain([first], chunks)
 
-    def _in_order(self, times: Array, cells: Cells, texts: Any) -> Array:
-        """A row with no time takes the last one's."""
-        latest = np.fmax.accumulate(np.append(self.time, times))[1:]
-        if np.isinf(latest[0]):
-            raise InputError(
-                f"The first row, on {self._where(cells, 0)}, has no time. Fill it in, "
-                "or add --time none."
-            )
-        for row in np.flatnonzero(times < latest)[:1]:
-            raise InputError(
-                f"Time runs backwards at row {self.rows + row + 1} ({self._where(cells, row)}): "
-                f"{texts[row].as_py()} is {latest[row] - times[row]:g} s before the row above. "
-                "Sort the log, or add --time none to go by rows alone."
-            )
-        self.time = latest[-1]
-        return latest
+    def _reset(self) -> None:
+        self.sensors, self.series = dict[str, int](), dict[tuple[int, str], int]()
+        self.extremes, self.places = Extremes(MAX_COLUMNS + 1), np.full(MAX_COLUMNS + 1, -1)
+        self.time, self.gatherer = np.nan, Gatherer()
+        self.texts: dict[int, tuple[str, int]] = {}
+        """Each series' first cell that is no number, and its line."""
 
-    def _probabilities(self, cells: Cells) -> Array | None:
-        if not self.roles.probability:
-            return None
-        chances, wrong = (each[:, 0] for each in self.numbers(cells, self.roles.probability))
-        for row in np.flatnonzero(wrong | (chances <= 0) | (chances > 1))[:1]:
-            raise InputError(
-                f"The probability on {self._where(cells, row)} is "
-                f"{cells.of(self.roles.probability)[row].as_py()!r}. That of the action taken "
-                "must be above 0 and at most 1."
-            )
-        return chances
+    def _decode(self, cells: Cells) -> Block:
+        """A row that cannot be used has no sensor."""
+        roles, context = self.roles, np.full((len(cells.lines), LINE + 1), np.nan)
+        self.columns, context[:, LINE] = roles.others(cells), cells.lines
+        keys = cells.text(roles.keys, JOINT) if roles.keys else pa.repeat("", len(context))
+        context[:, SENSOR] = for_each(keys, self._sensor)
+        if roles.actions:
+            context[:, ACTION] = for_each(cells.text(roles.actions, JOINT), self._action_number)
+        for name in roles.probability:
+            chances = context[:, PROBABILITY] = cells.numbers([name])[:, 0]
+            for row in np.flatnonzero((chances <= 0) | (chances > 1)):
+                context[row, PROBABILITY] = np.nan
+                fault = f"The probability on line {cells.lines[row]} is {cells.cell(row, name)!r}."
+                self.complain(fault, "That of the action taken must be above 0 and at most 1.")
+        stamps = self._read_times(self.clock, cells, context) if self.clock else keys
+        return Block(cells.numbers(self.columns), context, stamps)
 
-    def _where(self, cells: Cells, row: int) -> str:
-        return f"{self.place} {cells.places[row]}"
+    def _read_times(self, clock: Clock, cells: Cells, context: Array) -> Any:
+        """Return the stamps. A row with no time takes the last one's."""
+        times, context[:, OFFSET] = clock.read(cells)
+        known = np.append(self.time, times[finite := np.isfinite(times)])
+        context[:, TIME], self.time = known[np.cumsum(finite)], known[-1]
+        for row in np.flatnonzero(np.isinf(times) | np.isnan(context[:, TIME])):
+            context[row, SENSOR], cell = np.nan, cells.cell(row, *self.roles.times)
+            self.complain(
+                f"The time {cell!r} on line {cells.lines[row]} cannot be read.",
+                "Give its form, such as --date-format '%d.%m.%Y %H:%M', or its --timezone, or "
+                "another column with --time, or --time none.",
+            )
+        return clock.stamps(cells, context[:, TIME])
+
+    def _sensor(self, key: str) -> float:
+        if key not in self.sensors and len(self.sensors) * len(self.columns) >= MAX_COLUMNS:
+            self.complain(f"The log has more than {MAX_COLUMNS:,} signals.", "Is --keys right?")
+            return np.nan
+        return self.sensors.setdefault(key, len(self.sensors))
+
+    def _action(self, parts: list[str]) -> str | None:
+        """So that 1, 1.0 and 1,0 are one action."""
+        for place, part in enumerate(parts := [part.strip() for part in parts]):
+            if part in self.options.missing or not (kind(part) or part.lower() == "none"):
+                return None
+            with suppress(ValueError):
+                parts[place] = label(float(part.replace(",", ".").replace("−", "-")))
+        return label(parts)
+
+    def _action_number(self, cell: str) -> float:
+        action = self._action(cell.split(JOINT))
+        if action and action not in self.labels and not self.options.action_values:
+            self.labels.append(action)
+            if len(self.labels) > MAX_ACTIONS:
+                raise InputError(
+                    f"The log has more than {MAX_ACTIONS} different actions. Round them, or name "
+                    "those to ask about with --action-values."
+                )
+        return self.labels.index(action) if action in self.labels else np.nan
+
+    def _series_of(self, block: Block) -> Array:
+        """By row and column. Those past the limit share the last number, and are no signal."""
+        sensors, rows = np.unique(block.context[:, SENSOR].astype(int), return_inverse=True)
+        series, columns = self.series, self.columns[: block.readings.shape[1]]
+        found = [
+            [series.setdefault((s, c), len(series)) for c in columns] for s in sensors.tolist()
+        ]
+        return np.minimum(np.array(found, np.int64), MAX_COLUMNS)[rows]
+
+    def _count(self, cells: Cells, block: Block) -> tuple[Array, Array]:
+        """Note what the rows hold, and return each reading's series and whether it is a marker."""
+        series, marked = self._series_of(block), np.zeros(block.readings.shape, bool)
+        rows, columns = np.nonzero(np.isinf(block.readings) & (self.extremes.texts[series] == 0))
+        for one, first in zip(*np.unique(series[rows, columns], return_index=True), strict=True):
+            row = np.searchsorted(cells.lines, line := int(block.context[rows[first], LINE]))
+            self.texts[one] = cells.cell(row, self.columns[columns[first]]), line
+        self.extremes.add(block.readings.ravel(), series.ravel(), marked.ravel())
+        return series, marked & (not self.trusting)
+
+    def _names(self, whole: bool = False) -> list[str]:
+        """Of the series, from the keys that it takes to tell sensors apart, or the `whole` keys."""
+        keys, kept = [key.split(JOINT) for key in self.sensors], [*range(len(self.roles.keys))]
+        for place in kept * (not whole):
+            rest = [other for other in kept if other != place]
+            kept = rest if len({tuple(key[p] for p in rest) for key in keys}) == len(keys) else kept
+        sensors = ["/".join(filter(None, (key[place] for place in kept))) for key in keys]
+        return [
+            f"{sensors[s]}/{c}".removeprefix("/") if c not in self.roles.value else sensors[s] or c
+            for s, c in self.series
+        ]
+
+    def _add_signal(self, one: int, name: str) -> None:
+        self.places[one] = len(self.signals)
+        self.signals.append(name)
+
+    def _require_clear(self) -> None:
+        if doubt := self.source.numerals.doubt or (self.clock and self.clock.doubt):
+            raise InputError(doubt)
+
+    def _wide(self, block: Block, sensors: float) -> Iterator[Block]:
+        """With a column for each signal. A row of a long log ends with so many `sensors`."""
+        signals = self.places[self._series_of(block)]
+        readings = np.where(np.isinf(block.readings), np.nan, block.readings)
+        block, used = block._replace(readings=readings), np.flatnonzero(signals.max(axis=1) >= 0)
+        if not self.roles.keys:
+            wide = np.full((len(readings), len(self.signals) + 1), np.nan)
+            wide[:, signals[0]] = readings
+            yield self._numbered(block._replace(readings=wide[:, :-1]))
+            return
+        for start in range(0, len(used), length := 1_000_000 // len(self.signals)):
+            rows = used[start : start + length]
+            ended = self.gatherer.add(block.rows(rows), signals[rows], len(self.signals), sensors)
+            yield from map(self._numbered, ended)
+
+    def _last_row(self) -> Iterator[Block]:
+        ended, self.gatherer = self.gatherer.open, Gatherer()
+        return map(self._numbered, ended)
+
+    def _numbered(self, block: Block) -> Block:
+        numbers = 1 + np.arange(self.rows_given, self.rows_given + len(block.context))
+        self.rows_given += len(numbers)
+        return block if self.clock else block._replace(stamps=pa.array(numbers).cast("string"))

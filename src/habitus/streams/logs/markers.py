@@ -2,63 +2,61 @@
 
 import numpy as np
 
-from habitus.core.errors import InputError
 from habitus.core.jit import kernel
 from habitus.core.part import Array, Part
 
-CUSTOMARY = (-200, -32768, 32767, 65535, *(s * (10**n - 1) for s in (1, -1) for n in range(3, 8)))
-
+_CUSTOMARY = (-200, -32768, 32767, 65535, *(s * (10**n - 1) for s in (1, -1) for n in range(3, 8)))
 _KEPT = 6
-"""A signal with fewer values than this is a setting or a flag, whose gaps mean nothing."""
+"""A signal with fewer values than this is a setting or a flag, whose gaps mean little."""
 _FAR, _FAR_IF_CUSTOMARY = 3.0, 0.25
 """The gap to the other values, in units of their range."""
 
 
 class Extremes(Part):
-    """For each column and each end, the most extreme values and how often the very last came."""
+    """For each series: its counts, its lowest values and lowest negatives, and their repeats."""
 
-    def __init__(self, columns: int) -> None:
-        # Of the values, then of their negatives.
-        self.lowest = np.full((columns, 2, _KEPT), np.inf)
-        self.repeats, self.counts = np.zeros((columns, 2), np.int64), np.zeros(columns, np.int64)
-
-    @kernel
-    def add(self, values: Array) -> None:
-        for row in range(len(values)):
-            for column in range(values.shape[1]):
-                if np.isfinite(values[row, column]):
-                    self.counts[column] += 1
-                    self._insert(column, 0, values[row, column])
-                    self._insert(column, 1, -values[row, column])
+    def __init__(self, series: int) -> None:
+        self.numbers, self.texts = np.zeros((2, series), np.int64)
+        self.lowest, self.repeats = np.full((series, 2, _KEPT), np.inf), np.zeros((series, 2))
 
     @kernel
-    def _insert(self, column: int, end: int, value: float) -> None:
-        lowest = self.lowest[column, end]
-        if value <= lowest[0]:
-            self.repeats[column, end] = self.repeats[column, end] * (value == lowest[0]) + 1
-        if value < lowest[-1]:
-            for place in range(_KEPT):
-                if value == lowest[place]:
-                    return
-                if value < lowest[place]:
-                    value, lowest[place] = lowest[place], value
+    def add(self, values: Array, series: Array, marked: Array) -> None:
+        """`marked` is set where a value is a customary marker, judged by the values up to it."""
+        for place, value in enumerate(values):
+            one = series[place]
+            self.texts[one] += np.isinf(value)
+            self.numbers[one] += np.isfinite(value)
+            for end, signed in enumerate((value, -value)):
+                if -np.inf < signed < self.lowest[one, end, -1] and self._insert(one, end, signed):
+                    marked[place] |= _is_customary(value) and self.is_marker(one, end)
 
-    def require_none(self, names: dict[int, str], so_far: bool = False) -> None:
-        """`so_far` means that more is to come, and a gap may yet fill. Only custom counts then."""
-        varied = np.flatnonzero(np.isfinite(self.lowest[:, 0, -1]))
-        last, second = self.lowest[varied, :, 0], self.lowest[varied, :, 1]
-        gaps = (second - last) / -second.sum(axis=1, keepdims=True)
-        values, repeats = last * [1, -1] + 0.0, self.repeats[varied]
-        customary = np.isin(np.trunc(values), CUSTOMARY) & (values * 10 == np.round(values * 10))
-        # A value that fills most of a column is its resting level.
-        suspect = (gaps > _FAR) & (2 * repeats < self.counts[varied, None]) & (not so_far)
-        suspect = (suspect | (customary & (gaps > _FAR_IF_CUSTOMARY))) & (repeats > 1)
-        for place, end in np.argwhere(suspect):
-            if varied[place] in names:
-                value, (low, high) = repr(float(values[place, end])), second[place] * [1, -1]
-                value = value.removesuffix(".0")
-                raise InputError(
-                    f"{names[varied[place]]!r} reads {value} in {repeats[place, end]:,} rows, far "
-                    f"from its other values (about {low:.4g} to {high:.4g}). If that marks a "
-                    f"missing value, add --missing {value}. If it is real, add --missing none."
-                )
+    @kernel
+    def _insert(self, one: int, end: int, value: float) -> bool:
+        """Whether it is the lowest so far."""
+        lowest = self.lowest[one, end]
+        extreme = value <= lowest[0]
+        if extreme:
+            self.repeats[one, end] = self.repeats[one, end] * (value == lowest[0]) + 1
+        for place in range(_KEPT):
+            if value == lowest[place]:
+                break
+            if value < lowest[place]:
+                value, lowest[place] = lowest[place], value
+        return extreme
+
+    @kernel
+    def is_marker(self, one: int, end: int) -> bool:
+        """Whether the lowest value, or at `end` 1 the highest, stands for "missing"."""
+        lowest, repeats = self.lowest[one], self.repeats[one, end]
+        last, second, varied = lowest[end, 0], lowest[end, 1], np.isfinite(lowest[0, -1])
+        gap = (second - last) / abs(second + lowest[1 - end, int(varied)])
+        if not _is_customary(-last if end else last):  # What fills most of a column is its rest.
+            return varied and gap > _FAR and 1 < repeats < self.numbers[one] / 2
+        if last <= -999 and not end:
+            return second >= 0 or gap > _FAR_IF_CUSTOMARY
+        return varied and gap > (_FAR_IF_CUSTOMARY if repeats > 1 else _FAR)
+
+
+@kernel
+def _is_customary(value: float) -> bool:
+    return np.trunc(value) in _CUSTOMARY and abs(value * 10 - np.round(value * 10)) < 0.01

@@ -1,108 +1,151 @@
-"""Which columns are the time, the action and its probability, from the header and the first row."""
+"""Which columns are the time, the action, the sensor's name and so on, from the first rows."""
 
 import re
-from dataclasses import dataclass
+from itertools import islice
+from statistics import mode
+from typing import Any
+
+import numpy as np
 
 from habitus.core.errors import InputError, unknown
-from habitus.streams.logs.clocks import DateClock, NumberClock, kind_of_stamp
-from habitus.streams.logs.dialect import values
-from habitus.streams.logs.numerals import Numerals
+from habitus.streams.logs import LogOptions
+from habitus.streams.logs.clocks import DAY, HOUR, Clock, DateClock, NumberClock, read_stamp
+from habitus.streams.logs.keys import find_keys
+from habitus.streams.logs.layout import TIME_NAME, kind
+from habitus.streams.logs.sources import Cells
 
-_TIME_NAME = re.compile(
-    r"%?((?-i:t)|ts|(local|unix|epoch|elapsed|date|log|sim)?[ _.]?time([ _.]?stamps?)?|stamp"
-    r"|epoch|date|elapsed|seconds|secs|millis|micros)"
-    r"([ _.]*[\[(/]? ?([mnuµ]?s|\w*sec\w*|min\w*|h|hours|utc)[\])]?)?",
-    re.IGNORECASE,
-)
-_ROW_NAMES = re.compile(r"|Unnamed: \d+|\.\.\.1")
-
-
-@dataclass(frozen=True)
-class LogOptions:
-    """The command line's options for reading. docs/streams.md describes each."""
-
-    time: str | None = None
-    time_unit: str | None = None
-    date_format: str | None = None
-    action: str | None = None
-    action_values: str | None = None
-    probability: str | None = None
-    ignore: str | None = None
-    missing: tuple[str, ...] = ()
-    decimal: str | None = None
-    separator: str | None = None
-    encoding: str = "utf-8-sig"
+_DATE_PARTS = {"%Y": "y(ea)?r|yy|yyyy", "%m": "mo|mon|month|mm", "%d": "day|dy|dd"}
+_CLOCK_PARTS = {"h": "hh|hr|hours?", "min": "mi?n|minutes?|mm", "s": "ss|sec|seconds?"}
+_CLOCK_PARTS |= {"ms": "ms|msec|millisec.*|millitm"}
+_VALUE = "_?(val|value|reading|state)"
+_REMARK = "table|.*(quality|status|flag|code|id)|qc|lat|lon|latitude|longitude"
+_COUNTER = r"#|_?(row|record|line|sample|frame|scan|packet|entry|seq|sequence)[ _.]?(#|n[or]\.?|num"
+_COUNTER += r"|number|id|index)?|(?-i:[Nn][or]\.?|n|i)|id|idx|index|counter"
 
 
 class Roles:
-    """`candidates` are the columns with no other role: the signals, if they hold numbers."""
+    """In a long log, the `keys` tell each row's sensor. `left_out` gives a reason for each name."""
 
-    def __init__(self, header: list[str], first: list[str], options: LogOptions) -> None:
-        self.names, self.first = _distinct(header), first
-        self.unnamed = [column for column, name in enumerate(header) if _ROW_NAMES.fullmatch(name)]
-        self.actions, self.ignored = self._find(options.action), self._find(options.ignore)
-        self.probability = self._find(options.probability)
-        if (options.probability or options.action_values) and not self.actions:
-            raise InputError("--probability and --action-values need --action.")
-        if len(self.probability) > 1:
-            raise InputError("--probability is one column: the chance of the action taken.")
-        taken = {*self.actions, *self.probability, *self.ignored}
-        free = [column for column in range(len(header)) if column not in taken]
-        if options.time is None:
-            self.times = self._find_time(free, bool(options.date_format))
-        else:
-            self.times = [] if options.time.lower() == "none" else self._find(options.time)
-        self.row_names = [0] if 0 in self.unnamed and first[0] and 0 not in self.times else []
-        self.candidates = [column for column in free if column not in self.times + self.row_names]
-
-    def _find(self, option: str | None) -> list[int]:
-        """The columns in a list parted by commas. A single name may hold commas itself."""
-        if option is None:
-            return []
-        names = [option] if option in self.names else [name.strip() for name in option.split(",")]
-        for name in names:
-            if name not in self.names:
-                raise unknown("column", name, self.names)
-        return [self.names.index(name) for name in names]
-
-    def _find_time(self, free: list[int], has_format: bool) -> list[int]:
-        named = [column for column in free if _TIME_NAME.fullmatch(self.names[column])]
-        # Eight digits are a date only under a name that says so.
-        kinds = {
-            column: kind_of_stamp(self.first[column])
-            for column in free
-            if not self.first[column].isdigit() or self.names[column].lower() == "date"
+    def __init__(self, cells: Cells, unnamed_first: bool, options: LogOptions) -> None:
+        self.cells, self.options = cells, options
+        sample = {name: cells.text([name])[:200].to_pylist() for name in cells.columns}
+        self.typical = {name: _typical(texts) for name, texts in sample.items()}
+        self.varying = {name for name, texts in sample.items() if len({*texts} - {""}) > 1}
+        cells.numerals.wordy = {
+            n for n, cell in self.typical.items() if kind(cell) in ("word", "stamp")
         }
-        dated = [column for column, kind in kinds.items() if kind in ("both", "date")]
-        if dated:
-            day, after = dated[0], dated[0] + 1
-            joined = after in free and kind_of_stamp(f"{self.first[day]} {self.first[after]}")
-            clocks = [column for column in named if kinds.get(column) == "clock"]
-            clocks = [after] if joined == "both" else clocks[:1]
-            return [day, *clocks] if kinds[day] == "date" else [day]
-        clocks = [column for column, kind in kinds.items() if kind == "clock"]
-        found = clocks or named
-        return found[:1] or (free[:1] if has_format else [])
+        self.actions, self.probability = self._find(options.action), self._find(options.probability)
+        if self.probability[1:]:
+            raise InputError("--probability is one column: the chance of the action taken.")
+        self.left_out = dict.fromkeys(self._find(options.ignore), "--ignore")
+        self.keys, self.times, self.doubt = self._find(options.keys), list[str](), ""
+        self.clock = self._clock(self._find(options.time) if options.time else self.others(cells))
+        times, self.direction = np.arange(len(cells.lines), dtype=float), 1
+        if self.clock:
+            self.times, times = self.clock.names, self.clock.read(cells)[0]
+            times[np.isinf(times)] = np.nan
+            steps = np.diff(times)
+            midnight = self.repeats(times[:-1], times[1:]) & (steps < -HOUR)
+            self.direction = -1 if (steps[~midnight] < 0).sum() > (steps > 0).sum() else 1
+        others = self.others(cells)
+        self.value = _matching(_VALUE, others)[:1]
+        if not options.keys:
+            self.keys, self.doubt = find_keys(cells, others, self.value, times * self.direction)
+        for name in (others := self.others(cells)):
+            if self.keys and self.value and _matching(_REMARK, [name]):
+                self.left_out[name] = "describes the value"
+            elif others[1:] and self._counts_rows(name, unnamed_first):
+                self.left_out[name] = "counts rows"
 
-    def clock(self, options: LogOptions, numerals: Numerals) -> NumberClock | DateClock:
-        name, cell = self.names[self.times[0]], self.first[self.times[0]]
-        stamp = kind_of_stamp(cell) and (not cell.isdigit() or name.lower() == "date")
-        if options.date_format or len(self.times) > 1 or stamp or (cell and not values([cell])):
-            return DateClock(options.date_format)
-        return NumberClock(name, _leading_number(cell), options.time_unit, numerals)
+    def others(self, cells: Cells) -> list[str]:
+        """The columns with no role: the signals, if they hold numbers."""
+        taken = {*self.times, *self.actions, *self.probability, *self.keys, *self.left_out}
+        return [name for name in cells.columns if name not in taken]
+
+    def repeats(self, before: Any, after: Any) -> Any:
+        """Which steps back are midnight on a clock with no date, or the hour that comes twice."""
+        back, clock = before - after, self.clock
+        if not isinstance(clock, DateClock) or not clock.formats:
+            return (back > DAY / 2) & isinstance(clock, DateClock)
+        at_night = (after + HOUR) % DAY < 5 * HOUR
+        return (back >= HOUR / 2) & (back <= HOUR) & at_night & (not clock.in_utc)
+
+    def _find(self, option: str | None) -> list[str]:
+        """The columns in a list parted by commas. A single name may hold commas itself."""
+        if option is None or option in self.typical or option.lower() == "none":
+            return [option] if option in self.typical else []
+        for name in (names := [name.strip() for name in option.split(",")]):
+            if name not in self.typical:
+                raise unknown("column", name, self.typical)
+        return names
+
+    def _clock(self, free: list[str]) -> Clock | None:
+        given = self.options.date_format or ""
+        named = free if self.options.time else _matching(TIME_NAME.pattern, free)
+        written, formats, timed = self._date(free, named)
+        after = free[free.index(written[-1]) + 1 :][:1] if written else []
+        clocks = [n for n in after if read_stamp(f"2000-01-01 {self.typical[n]}")[1]]
+        clocks += [n for n in (named if written else named + free) if self._stamp(n) == ([], True)]
+        written += clocks[: not timed]
+        parts = self._clock_parts(free, written, timed or bool(clocks))
+        if self.options.time and re.search("%[HI]", given):
+            written, parts = free, {}
+        written = written or ([*named, *free][:1] if given else [])
+        if written or len(parts) > 1:
+            return DateClock(
+                written, parts, [given] if given else formats, self.options.timezone or ""
+            )
+        return NumberClock(named[0], self.options.time_unit, self.cells) if named else None
+
+    def _stamp(self, name: str) -> tuple[list[str], bool]:
+        """Digits are a date only under a name that says so."""
+        cell = self.typical[name]
+        fits = not cell.isdigit() or re.search("(?i)date" + "|time" * (len(cell) > 8), name)
+        return read_stamp(cell if fits else "")
+
+    def _date(self, free: list[str], named: list[str]) -> tuple[list[str], list[str], bool]:
+        """Its columns and formats, and whether it has a time of day."""
+        if dated := [name for name in free if self._stamp(name)[0]]:
+            # A full stamp that never changes is more likely the start of the export.
+            moving = [n for n in dated if n in named or n in self.varying or not self._stamp(n)[1]]
+            return (moving or dated)[:1], *self._stamp((moving or dated)[0])
+        parts = {code: found[0] for code, n in _DATE_PARTS.items() if (found := _matching(n, free))}
+        if "%d" not in parts and (day := _matching("doy|day.?of.?year", free)):
+            parts["%j"] = day[0]
+        if "%Y" not in parts or len(parts) == 1:
+            return [], [], False
+        form = " ".join(parts) if "%m" in parts else "%Y %j"
+        return [*parts.values()], [form, form.replace("%Y", "%y"), form.replace("%m", "%b")], False
+
+    def _clock_parts(self, free: list[str], written: list[str], timed: bool) -> dict[str, str]:
+        """Each part below the hour must be beside the last, since `min` may also be a minimum."""
+        parts: dict[str, str] = {}
+        for unit, form in [*_CLOCK_PARTS.items()][3 * timed :]:
+            last = free.index([*written, *parts][-1]) if unit != "h" else None
+            near = free if last is None else free[max(last - 1, 0) : last + 2]
+            if not (found := [n for n in _matching(form, near) if n not in written]):
+                break
+            parts[found[0]] = unit
+        return parts
+
+    def _counts_rows(self, name: str, unnamed_first: bool) -> bool:
+        """Under another name, a counter must come first and count from 0 or 1 for some time."""
+        named, first = _matching(_COUNTER, [name]), name == next(iter(self.typical))
+        if not (named or first) or (first and unnamed_first):
+            return first and bool(self.typical[name])
+        steps = np.diff(
+            counts := np.nan_to_num(self.cells.numbers([name])[:, 0], nan=0.5, posinf=0.5)
+        )
+        if named:
+            return abs(np.median(steps)) == 1 if len(steps) else counts[0] % 1 == 0
+        return len(counts) >= 20 and counts[0] in (0, 1) and (steps == 1).all()
 
 
-def _leading_number(cell: str) -> float:
-    number = re.match(r"\d+(\.\d+)?(e\+?\d+)?", cell.replace(",", "."), re.IGNORECASE)
-    return float(number[0]) if number else 0.0
+def _typical(sample: list[str]) -> str:
+    """The first cell of the commonest kind, so that a garbled one does not count."""
+    kinds = [*map(kind, cells := [*islice(filter(kind, sample), 15)] or [""])]
+    return cells[kinds.index(mode(kinds))]
 
 
-def _distinct(header: list[str]) -> list[str]:
-    """A nameless column is numbered, and a repeated name gets its column's number too."""
-    names: dict[str, None] = {}
-    for number, name in enumerate(header, 1):
-        name = name or f"column{number}"
-        while name in names:
-            name = f"{name}.{number}"
-        names[name] = None
-    return list(names)
+def _matching(pattern: str, names: list[str]) -> list[str]:
+    return [name for name in names if re.fullmatch(pattern, name, re.IGNORECASE)]
