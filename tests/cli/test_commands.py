@@ -53,6 +53,23 @@ def test_compare_writes_a_whole_run_folder_and_resumes(habitus):
     assert "Mean score" in habitus("play run --agent flat --seed 2")
 
 
+@pytest.mark.parametrize(
+    "command",
+    [
+        "train four-rooms --agent flat",
+        "compare four-rooms --agents flat --seeds 1 --jobs 0",
+        "tune four-rooms --agent flat --seeds 1 --trials 1 --jobs 0",
+    ],
+)
+def test_a_folder_resumes_after_settings_were_added_and_defaults_changed(habitus, command):
+    habitus(f"{command} {QUICK} --out run --set temperature=0.25")
+    plan = json.loads((path := Path("run/settings.json")).read_text())
+    del plan["agents"]["flat"]["settings"]["hidden"]
+    path.write_text(json.dumps(plan))
+    assert "Error" not in habitus(f"{command} {QUICK} --out run --resume")
+    assert json.loads(path.read_text())["agents"]["flat"]["settings"]["temperature"] == 0.25
+
+
 def test_a_users_own_task_trains_and_is_asked_for_again_by_play(habitus):
     Path("own_task.py").write_text(OWN_TASK)
     habitus(

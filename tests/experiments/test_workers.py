@@ -19,17 +19,21 @@ from habitus.experiments.workers import Workers
 from tests.tasks import Corridor
 
 
-def test_a_seed_that_raises_is_named_and_costs_no_other(tmp_path):
+@pytest.mark.parametrize("unlucky", [0, 2])
+@pytest.mark.filterwarnings("error::UserWarning:habitus")
+def test_a_seed_that_raises_is_named_and_costs_no_other(unlucky, tmp_path):
     class Unlucky(Corridor):
         def reset(self, *, seed=None, options=None):
-            if seed == 1:
+            if seed == unlucky:
                 raise RuntimeError("the robot fell over")
             return super().reset(seed=seed)
 
-    gymnasium.register("Unlucky-v0", Unlucky)
-    result = habitus.compare("Unlucky-v0", ["flat"], 3, 400, tmp_path, workers=Workers(0))
-    assert result.failures == ["flat with seed 1 failed: RuntimeError: the robot fell over"]
-    assert set(read_curves(tmp_path)) == {("flat", 0), ("flat", 2)}
+    gymnasium.register(name := f"Unlucky{unlucky}-v0", Unlucky)
+    result = habitus.compare(name, ["flat"], 3, 400, tmp_path, workers=Workers(0))
+    assert result.failures == [
+        f"flat with seed {unlucky} failed: RuntimeError: the robot fell over"
+    ]
+    assert {seed for _, seed in read_curves(tmp_path)} == {0, 1, 2} - {unlucky}
     assert "fell over" in result.report.read_text()
 
 

@@ -17,6 +17,8 @@ from habitus.worlds import WORLDS
 from habitus.worlds.world import World
 
 MAX_ACTIONS = 10_000
+SPARE_SEED = 2**31 - 1
+"""For trying an environment out, so that a seed that it fails on costs that run alone."""
 
 Env = gymnasium.Env[Any, Any]
 
@@ -121,7 +123,7 @@ def second_env(make: Callable[[], Env] | None, own: Env | None) -> Env | None:
     try:
         with ExitStack() as on_failure:
             made = on_failure.enter_context(make())
-            made.reset(seed=0)  # Some connect only now.
+            made.reset(seed=SPARE_SEED)  # Some connect only now.
             on_failure.pop_all()
             return made
     except Exception as error:

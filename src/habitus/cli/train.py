@@ -32,12 +32,13 @@ def train(
     """Train one agent, save it and write a report."""
     o.get_ready()
     from habitus.experiments.folder import agent_path, open_folder
-    from habitus.experiments.plan import describe, plan_trials
+    from habitus.experiments.plan import describe, plan_trials, resumed
     from habitus.experiments.training import train_in
 
     given = o.read_settings(config, settings, abstraction)
     arguments = o.env_arguments(map_file, env_settings)
     trials = plan_trials(env, [agent], [seed], steps, given, arguments, episodes)
+    trials = resumed(trials, out) if resume else trials
     with trials[0].make_env() as made:  # One serves throughout: a simulator may be slow to start.
         folder = open_folder(out, describe(trials, made), resume, may_differ=("steps",))
         try:

@@ -25,9 +25,9 @@ def tune(
     """Search an agent's settings, and write the best as a file for --config."""
     o.get_ready()
     from habitus.experiments.folder import open_folder
-    from habitus.experiments.plan import describe, plan_trials
+    from habitus.experiments.plan import describe, plan_trials, resumed
     from habitus.experiments.search_space import search_space
-    from habitus.experiments.tune import TUNING_SEEDS, tune
+    from habitus.experiments.tune import TUNING_SEEDS, tune, write_config
     from habitus.experiments.workers import Workers
 
     given = o.read_settings(config, settings, abstraction)
@@ -35,14 +35,17 @@ def tune(
     runs = plan_trials(
         env, [agent], range(TUNING_SEEDS, TUNING_SEEDS + seeds), steps, given, arguments, episodes
     )
+    fixed, runs = runs[0].settings, resumed(runs, out) if resume else runs
     with runs[0].open_agent() as built:
-        space = search_space(built, runs[0].settings)
+        space = search_space(built, fixed)
     with Workers(jobs, cluster) as workers:
-        tuned = tune(open_folder(out, describe(runs), resume), runs, space, trials, workers)
-    print(tuned.config.read_text())
+        folder = open_folder(out, describe(runs), resume)
+        tuned = tune(folder, runs, space, trials, workers)
+    config = write_config(folder, agent, fixed, tuned.best)
+    print(config.read_text())
     print(
         f"The mean of its learning curves is {tuned.best_score:.4g}, "
         f"against {tuned.default_score:.4g} with the defaults."
     )
     print("The best of many is partly lucky: check it with compare, which uses other seeds.")
-    print(tuned.config)
+    print(config)

@@ -8,7 +8,7 @@ from habitus.core.errors import HabitusError, whole_number
 from habitus.core.files import FilePath, write_saved
 from habitus.experiments import folder as folders
 from habitus.experiments.jobs import Failure
-from habitus.experiments.plan import describe, plan_trials
+from habitus.experiments.plan import describe, plan_trials, resumed
 from habitus.experiments.summary import by_agent, write_report
 from habitus.experiments.trial import Run, run_trial
 from habitus.experiments.workers import Workers
@@ -37,6 +37,7 @@ def compare(
     """Train in parallel and write a run folder. With `resume`, finished runs are skipped."""
     seeds = seeds if isinstance(seeds, Sequence) else range(whole_number("seeds", seeds, 1))
     trials = plan_trials(env, agents, seeds, steps, settings or {}, env_arguments or {}, episodes)
+    trials = resumed(trials, out) if resume else trials
     plan, failures = describe(trials), []
     with workers or Workers() as pool:
         folder = folders.open_folder(out, plan, resume, may_differ=("seeds",))

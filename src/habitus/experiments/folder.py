@@ -13,6 +13,7 @@ from habitus import __version__
 from habitus.agents.callbacks import Point
 from habitus.core.errors import InputError
 from habitus.core.files import FilePath, replacing
+from habitus.core.settings import merged
 
 Curves = dict[tuple[str, int], list[Point]]
 """By agent and seed."""
@@ -52,7 +53,7 @@ def open_folder(
             raise InputError(
                 f"{out} already holds a run. Continue it with --resume, or choose another --out."
             )
-        folder, earlier = Path(out), read_plan(out)
+        folder, earlier = Path(out), _completed(read_plan(out), plan)
         if changed := [
             key for key in plan if key not in may_differ and plan[key] != earlier.get(key)
         ]:
@@ -71,6 +72,17 @@ def open_folder(
         record = {**plan, "versions": {"python": platform.python_version(), **versions}}
         scratch.write_text(json.dumps(record, indent=2) + "\n")
     return folder
+
+
+def _completed(earlier: dict[str, Any], plan: dict[str, Any]) -> dict[str, Any]:
+    """A plan that an older habitus wrote lacks the settings that have been added since."""
+    recorded = earlier.get("agents")
+    added = {
+        name: {"settings": agent["settings"]}
+        for name, agent in plan["agents"].items()
+        if isinstance(recorded, dict) and name in recorded
+    }
+    return earlier | merged({"agents": added}, {"agents": recorded})
 
 
 def read_plan(folder: FilePath) -> dict[str, Any]:

@@ -1,13 +1,16 @@
 """From one request that may name several agents to the trials that answer it."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from habitus.agents.environments import Env, creator_of, registration_of
 from habitus.agents.registry import AGENTS, agent_class
 from habitus.core.errors import InputError, unknown, whole_number
+from habitus.core.files import FilePath
 from habitus.core.settings import merged
+from habitus.experiments.folder import read_plan
 from habitus.experiments.trial import Trial, even_marks, rehearse
 from habitus.worlds.text_map import map_text
 
@@ -73,6 +76,17 @@ def _marks(env: str, agents: Sequence[str], steps: int | None) -> dict[str, tupl
     lengths = {name: usual_steps(env).get(name, DEFAULT_STEPS) for name in agents}
     shared = even_marks(min(lengths.values()))
     return {name: tuple(sorted({*shared, *even_marks(n)})) for name, n in lengths.items()}
+
+
+def resumed(trials: list[Trial], out: FilePath | None) -> list[Trial]:
+    """What the command leaves open stays as `out` recorded it, even if a default has changed."""
+    if out is None or not Path(out, "settings.json").exists():
+        return trials
+    try:
+        recorded = {name: dict(each["settings"]) for name, each in read_plan(out)["agents"].items()}
+    except (LookupError, TypeError, AttributeError):
+        return trials  # Opening the folder will refuse it.
+    return [replace(t, settings=merged(recorded.get(t.name, {}), t.settings)) for t in trials]
 
 
 def describe(trials: Sequence[Trial], env: Env | None = None) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import takewhile
 from typing import Any, NamedTuple
 
@@ -12,7 +12,7 @@ from gymnasium.envs.registration import EnvSpec
 
 from habitus.agents.agent import Agent
 from habitus.agents.callbacks import Callback, EarlyStop, Evaluate, Point
-from habitus.agents.environments import Env, make_env, registration_of
+from habitus.agents.environments import SPARE_SEED, Env, make_env, registration_of
 from habitus.agents.registry import agent_class
 from habitus.agents.saving import to_saved
 from habitus.core.files import Saved
@@ -160,8 +160,8 @@ def rehearse(trials: Sequence[Trial], env: Env | None = None) -> dict[str, Agent
     """Meet bad settings, and compile, once and here rather than in every worker."""
     agents = {}
     for name, trial in {trial.name: trial for trial in trials}.items():
-        with trial.open_agent(env=env) as agent:
+        with replace(trial, seed=SPARE_SEED).open_agent(env=env) as agent:
             agent.make_twin = None
-            Evaluate(1, episodes=1, max_steps=2)(agent.learn(2))
+            Evaluate(1, episodes=1, seed=SPARE_SEED, max_steps=2)(agent.learn(2))
         agents[name] = agent
     return agents

@@ -40,7 +40,7 @@ class _Stage:
 
 
 class Tuned(NamedTuple):
-    config: Path
+    best: dict[str, Any]
     best_score: float
     default_score: float
     """Of the settings as they were, on the same seeds."""
@@ -49,7 +49,7 @@ class Tuned(NamedTuple):
 def tune(
     folder: Path, trials: list[Trial], space: Mapping[str, Any], candidates: int, workers: Workers
 ) -> Tuned:
-    """Bring the folder's study to `candidates` finished ones, and write the best config.
+    """Bring the folder's study to `candidates` finished ones.
 
     `trials` are one agent's seeds. The objective is the mean of their learning curves, which
     rewards both learning early and ending well. The first candidate is the settings as they are.
@@ -59,8 +59,7 @@ def tune(
         done = len(study.get_trials(states=[_State.COMPLETE, _State.PRUNED]))
         defaults = [t for t in study.get_trials(states=[_State.COMPLETE]) if not t.params]
         if defaults and done >= candidates:
-            config = _write_config(folder, trials[0], study)
-            return Tuned(config, study.best_value, defaults[0].values[0])
+            return Tuned(study.best_params, study.best_value, defaults[0].values[0])
         study.sampler = optuna.samplers.TPESampler(seed=len(study.trials), constant_liar=True)
         batch = [study.ask() for _ in range(np.clip(candidates - done, 1, _CANDIDATES_AT_ONCE))]
         stages = []
@@ -70,6 +69,16 @@ def tune(
                 _Stage(candidate, replace(t, settings=merged(t.settings, chosen))) for t in trials
             ]
         _race(study, stages, workers, f"candidates {done + 1} to {done + len(batch)}")
+
+
+def write_config(
+    folder: Path, agent: str, fixed: Mapping[str, Any], best: Mapping[str, Any]
+) -> Path:
+    given = {k: v for k, v in dotted(fixed).items() if not callable(v) and v is not None}
+    lines = [f"{key} = {json.dumps(value)}" for key, value in {**given, **best}.items()]
+    with replacing(folder / "best.toml") as scratch:
+        scratch.write_text("\n".join([f"[{agent}]", *lines, ""]))
+    return folder / "best.toml"
 
 
 def _open_study(path: Path) -> Any:
@@ -90,15 +99,6 @@ def _open_study(path: Path) -> Any:
     for cut_off in study.get_trials(states=[_State.RUNNING]):
         study.tell(cut_off.number, state=_State.FAIL)
     return study
-
-
-def _write_config(folder: Path, trial: Trial, study: Any) -> Path:
-    fixed = dotted(trial.settings).items()
-    given = {key: value for key, value in fixed if not callable(value) and value is not None}
-    lines = [f"{key} = {json.dumps(value)}" for key, value in (given | study.best_params).items()]
-    with replacing(folder / "best.toml") as scratch:
-        scratch.write_text("\n".join([f"[{trial.agent}]", *lines, ""]))
-    return folder / "best.toml"
 
 
 def _suggest(candidate: Any, space: Mapping[str, Any]) -> dict[str, Any]:

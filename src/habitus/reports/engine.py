@@ -21,7 +21,7 @@ _DRAWN, _LISTED, _SWEEPS = 8, 50, (1, 2, 4, 16)
 
 def engine_sections(engine: Engine, label: str) -> list[Section]:
     world: Any = evaluation_env(engine, None)
-    start, blocks = world.reset(seed=0)[0], list[Any]()
+    start, blocks = world.reset(seed=engine.seed)[0], list[Any]()
     if engine.option_names:
         blocks += [
             "What each option's model predicts from a start state:",

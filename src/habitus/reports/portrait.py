@@ -22,7 +22,7 @@ def portrait(agent: Agent, label: str) -> list[Section]:
     ]
     caption = "The colour is the running skill's; black means that none is running."
     try:
-        episode: Animation | str = Animation(animate(agent), caption)
+        episode: Animation | str = Animation(animate(agent, agent.seed), caption)
     except HabitusError as reason:
         episode = str(reason)
     return [*sections, Section(f"An episode of {label}", [episode])]
