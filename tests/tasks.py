@@ -4,6 +4,7 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
+import habitus
 from habitus.core.snapshot import snapshot
 
 
@@ -71,3 +72,30 @@ def assert_same_state(first, second):
     assert first.keys() == second.keys()
     for name in first:
         np.testing.assert_array_equal(first[name], second[name], name)
+
+
+class Lock(gymnasium.Env):
+    """Six digits must be entered in order, so each position needs an action of its own."""
+
+    code = (1, 0, 2, 0, 1, 2)
+
+    def __init__(self, space=None, show=int, prize=1.0, cost=0.0):
+        self.observation_space = spaces.Discrete(7) if space is None else space
+        self.action_space = spaces.Discrete(3)
+        self.show, self.prize, self.cost = show, prize, cost
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.position = self.steps = 0
+        return self.show(0), {}
+
+    def step(self, action):
+        self.position += int(action == self.code[self.position])
+        self.steps += 1
+        done = self.position == len(self.code)
+        reward = self.prize * done - self.cost
+        return self.show(self.position), reward, done, self.steps >= 50, {}
+
+
+def opens_the_lock(agent, env=None):
+    return habitus.evaluate(agent, env, episodes=1, deterministic=True).lengths == len(Lock.code)

@@ -8,7 +8,7 @@ import habitus
 from habitus.agents.registry import AGENTS, agent_class
 from habitus.core.settings import dotted
 from habitus.worlds.four_rooms import FourRooms
-from tests.tasks import assert_same_state
+from tests.tasks import Mdp, assert_same_state
 
 
 @pytest.fixture(params=AGENTS)
@@ -48,8 +48,14 @@ def test_saving_and_loading_changes_nothing(make, tmp_path):
 
 
 def test_seeds_matter(make):
-    with pytest.raises(AssertionError):
-        assert_same_state(make(seed=1).learn(500), make(seed=2).learn(500))
+    def actions(seed):
+        taken, agent = [], make(Mdp(0), seed=seed, **needed)  # The task itself draws nothing.
+        agent.watchers.append(lambda step: taken.append(step.action))
+        agent.learn(500)
+        return taken
+
+    needed = {"abstraction": lambda state: state // 2} if make().name == "habs-2007" else {}
+    assert actions(1) == actions(1) != actions(2)
 
 
 def test_a_batch_gets_the_answers_of_its_rows(make):

@@ -3,12 +3,13 @@ import signal
 
 import numpy as np
 import pytest
+from gymnasium import spaces, wrappers
 
 import habitus
 from habitus import Flat, Habs2007, InputError
 from habitus.core.files import read_saved, write_saved
 from habitus.worlds.maze import Maze
-from tests.tasks import Corridor, assert_same_state
+from tests.tasks import Corridor, Lock, assert_same_state, opens_the_lock
 
 
 def thirds(position):
@@ -70,3 +71,48 @@ def test_ctrl_c_stops_between_steps_and_training_goes_on_unchanged():
         agent.learn(10**9)
     assert agent.steps == 501
     assert_same_state(agent.learn(499), Flat(Corridor()).learn(1000))
+
+
+def test_another_function_of_the_same_shape_is_refused(tmp_path):
+    def where(state):
+        return state // 100, state // 20 % 5, state // 4 % 5 == 4
+
+    Habs2007("Taxi-v4", abstraction=where).learn(2000).save(path := tmp_path / "agent")
+    habitus.load(path, abstraction=where).save(path)
+    for other in (lambda s: where(s)[::-1], lambda s: (*where(s)[:2], s % 4), lambda s: s[0]):
+        with pytest.raises(InputError, match="abstraction is not the one"):
+            habitus.load(path, abstraction=other)
+
+
+def test_a_function_that_reads_more_than_the_observation_still_loads(tmp_path):
+    env, rng = Corridor(), np.random.default_rng(0)
+    functions = {"abstraction": lambda _: env.position // 3, "high_level": lambda _: rng.random()}
+    Habs2007(env, **functions).learn(2000).save(tmp_path / "agent")
+    assert habitus.load(tmp_path / "agent", env=env, **functions).learn(1).steps == 2001
+
+
+def test_normalising_wrappers_keep_their_statistics(tmp_path):
+    def wrapped():
+        env = Lock(spaces.Box(0, 6000, (1,)), lambda p: np.float32([1000 * p]))
+        return wrappers.NormalizeReward(wrappers.NormalizeObservation(env))
+
+    agent = Flat(wrapped()).learn(10_000)
+    measured = agent.env.env.obs_rms.mean.copy(), agent.env.return_rms.var
+    assert opens_the_lock(agent) and opens_the_lock(agent, wrapped())
+    agent.save(path := tmp_path / "agent")
+    bare = habitus.load(path)
+    assert opens_the_lock(bare, wrapped())
+    bare.save(path)
+    env = habitus.load(path, env=wrapped()).env
+    assert (env.env.obs_rms.mean, env.return_rms.var) == measured
+    assert env.env.update_running_mean
+
+
+@pytest.mark.parametrize("name", ["discount", "visits", "scales", "shares"])
+def test_a_negative_discount_or_weight_is_refused(name, tmp_path):
+    habitus.Habs("four-rooms").learn(500).save(path := tmp_path / "agent")
+    saved = read_saved(path)
+    saved.arrays[max(key for key in saved.arrays if key.endswith(f".{name}"))][...] = -0.5
+    write_saved(path, saved)
+    with pytest.raises(InputError, match="out of range"):
+        habitus.load(path)

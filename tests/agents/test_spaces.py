@@ -88,6 +88,12 @@ def test_evaluation_ends_on_a_task_with_no_time_limit():
         assert habitus.evaluate(Flat("CliffWalking-v1"), episodes=1).lengths == 10_000
 
 
+@pytest.mark.filterwarnings("error")
+def test_evaluation_finds_a_time_limit_that_was_applied_by_hand():
+    env = gymnasium.Wrapper(gymnasium.wrappers.TimeLimit(Mdp(0), 12_000))
+    assert habitus.evaluate(Flat(env), episodes=1).lengths == 12_000
+
+
 def test_learn_takes_exactly_the_steps_asked_in_however_many_calls():
     short, long = Flat(Corridor()), Flat(Corridor()).learn(1e3)
     for _ in range(1000):
@@ -117,7 +123,8 @@ def test_an_id_from_a_package_says_how_to_import_it():
     [
         (spaces.Discrete(6), 0, 6, "outside its space"),
         (spaces.Discrete(6), 0, 1.5, "whole numbers"),
-        (spaces.Box(0, 1, (2,)), [0, 0], [0, 2], r"observation\[1\] is 2"),
+        (spaces.MultiDiscrete([2, 2]), [0, 0], [0, 2], r"observation\[1\] is 2"),
+        (spaces.Box(0, 1, (2,)), [0, 0], [0, np.inf], "finite"),
         (spaces.Box(0, 1, (2,)), [0, 0], [0], "shape"),
         (spaces.Box(0, 1, (2,)), [0, 0], None, "does not match"),
         (spaces.Box(-np.inf, np.inf, (1,)), [0], [np.nan], "finite"),

@@ -54,7 +54,7 @@ def test_results_do_not_depend_on_the_thread_count(rule, monkeypatch):
         horde.learn(**part_of(arrays, slice(90)))
         last = [horde.update(**step) for step in rows(part_of(arrays, slice(90, None)))]
         results.append(np.concatenate([horde.weights, last], axis=None))
-    assert cpu._step_in_threads.signatures
+    assert cpu._share_step.signatures
     np.testing.assert_array_equal(results[0], results[1])
     np.testing.assert_array_equal(results[0], results[2])
 

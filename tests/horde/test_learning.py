@@ -120,3 +120,13 @@ def test_a_policy_that_is_not_one_is_refused(policies):
     with pytest.raises(InputError, match="olic"):
         habitus.attach_horde(agent, [Question(0.9)], policies)
     assert not agent.watchers
+
+
+@pytest.mark.parametrize("lam", [0, 0.9])
+@pytest.mark.parametrize(("rule", "features"), [("td", 1), ("td", 8), ("tdrc", 1), ("tdrc", 2)])
+def test_steps_too_small_for_float32_still_add_up(rule, features, lam):
+    start = np.full(features, 9800 / features)  # Plain rounding would stall near here.
+    horde = Horde(features, 1, [Question(0.9999, lam)], rule=rule, initial_weights=start)
+    x = np.ones((1_200_000, features), np.float32)
+    horde.learn(x, np.ones(len(x)), x)
+    assert horde.predict(x[0])[0, 0] == pytest.approx(10_000, rel=1e-3)

@@ -5,6 +5,7 @@ from gymnasium import spaces
 from habitus import Habs
 from habitus.core.jit import kernel
 from habitus.core.random import Random
+from habitus.core.snapshot import snapshot
 from habitus.features.choice import choose_coding
 from habitus.features.columns import Columns, fields_of
 from habitus.learning.deep import Deep
@@ -120,3 +121,13 @@ def test_replay_finds_the_exact_advantages_whatever_the_size_of_rewards(k, size)
     v = q.max(axis=1, keepdims=True)
     learned = [values_at(agent, state, agent.machine.habit.learner) for state in range(6)]
     np.testing.assert_allclose(learned, v + (q - v) / k, atol=0.05 * size)
+
+
+def test_a_long_memory_is_shortened_to_its_limit_and_saved_only_as_far_as_it_is_used():
+    agent = Habs("CartPole-v1", habit={"memory": 10**8, "gigabytes": 0.5}).learn(100)
+    replay = agent.machine.habit.learner
+    arrays = [
+        getattr(part, name) for part in (replay, replay.values.features) for name in part.growing
+    ]
+    assert 0.499e9 < sum(array.nbytes for array in arrays) < 0.501e9
+    assert sum(array.nbytes for array in snapshot(replay).values()) < 1e6

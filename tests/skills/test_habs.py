@@ -7,6 +7,7 @@ from habitus import Habs, InputError
 from habitus.experiments.minigrid_abstraction import progress
 from habitus.reports.skills import skill_names
 from habitus.skills.behaviours import Arrival, Direction
+from habitus.skills.record import MATCHED
 from habitus.worlds.maze import Maze
 from tests.tasks import Corridor, assert_same_state
 
@@ -25,7 +26,7 @@ def test_it_grows_the_skills_of_the_maze_and_ends_optimal(trained):
 
 
 def test_a_good_abstraction_gets_a_clean_diagnosis(trained):
-    assert [finding.advice for finding in trained.diagnose()[:3]] == ["", "", ""]
+    assert [finding.advice for finding in trained.diagnose()] == ["", "", "", ""]
 
 
 def test_the_diagnosis_names_what_is_wrong():
@@ -45,7 +46,10 @@ def test_skills_transfer_to_another_map(trained, frozen, tmp_path):
     same = np.array_equal(agent.layer.skills.values.weights, trained.layer.skills.values.weights)
     assert same == frozen and set(Maze.action_names) <= set(skill_names(agent))
     fresh = Habs(Maze(habitus.generate_maze(1))).learn(3000)
-    assert len(fresh.diagnose()) > 1 and agent.layer.record.count > fresh.layer.record.count
+    successes, without = (
+        np.sum(a.layer.record.latest("outcomes") == MATCHED) for a in (agent, fresh)
+    )
+    assert len(fresh.diagnose()) > 1 and successes > 1.25 * without
     agent.save(tmp_path / "new")
     assert_same_state(habitus.load(tmp_path / "new").learn(2000), agent.learn(2000))
 

@@ -8,17 +8,21 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
 import numpy as np
 from pydantic import BeforeValidator, Field
 
-from habitus.agents import prediction, saving
+from habitus.agents import copying, prediction, saving
 from habitus.agents.drivers import Life, PythonDriver, Watcher
 from habitus.agents.environments import Env, opened, preset_for, second_env, twin_maker
+from habitus.agents.examples import Examples
 from habitus.agents.progress import progress_bar as show_progress
 from habitus.agents.wiring import Wiring
+from habitus.agents.wrappers import statistics_of
 from habitus.core.errors import InputError, whole_number
 from habitus.core.files import FilePath, Saved, write_saved
 from habitus.core.interrupts import deferred_interrupt
+from habitus.core.locks import FairLock, locked, new_lock
+from habitus.core.part import Array
 from habitus.core.random import Random
 from habitus.core.settings import Settings
-from habitus.features.senses import Function
+from habitus.features.reader import Function
 from habitus.worlds.world import World
 
 if TYPE_CHECKING:
@@ -44,6 +48,7 @@ class Agent:
     """A subclass gives a name, settings, and `build`, which returns its compiled state machine.
 
     A machine has the kernels `start`, `step`, `probability` and `act`, and a `memory_size`.
+    Threads take turns: whatever touches the machine or the reading holds `_lock`.
     """
 
     name: ClassVar[str]
@@ -87,6 +92,8 @@ class Agent:
         self.machine = self.build(wiring, Random(seed))
         self.reader = wiring.connect(functions)
         self.life = Life(self.machine, self.reader.senses, settings.episode_limit)
+        self.examples = Examples(self.functions, wiring, self.reader.senses.reading)
+        self.loaded_statistics: dict[str, Array] = {}
         self.acting_random = Random(seed, stream=2)
         self.watchers: list[Watcher] = []
         """Functions called with each training `Transition`. Any selects the Python driver."""
@@ -96,6 +103,7 @@ class Agent:
         self._driver: PythonDriver | None = None
         self._growers = [part.reserve for _, part in self.life.parts() if part.grows()]
         self._chunk = 16
+        self._lock, self._learning = FairLock(), new_lock()
 
     @property
     def steps(self) -> int:
@@ -107,6 +115,11 @@ class Agent:
         """How many values or weights the agent is learning."""
         learners = [part for _, part in self.machine.parts() if hasattr(part, "values")]
         return sum(learner.values.size() for learner in learners)
+
+    @property
+    def statistics(self) -> dict[str, Array]:
+        """Those of the wrappers that normalised what the agent has learned from."""
+        return statistics_of(self.env) or self.loaded_statistics
 
     @cached_property
     def twin(self) -> Env | None:
@@ -132,14 +145,17 @@ class Agent:
         self, steps: int, progress_bar: bool = False, callbacks: Sequence["Callback"] = ()
     ) -> Self:
         """Take exactly `steps` more steps, unless a callback stops it. Ctrl-C loses nothing."""
-        goal = self.steps + whole_number("steps", steps)
+        steps = whole_number("steps", steps)
         if self.env is None:
             raise InputError("This agent has no environment. Load it with env=... to train it.")
-        with show_progress(self, goal, progress_bar) as report:
+        with (
+            self._learning,
+            show_progress(self, goal := self.steps + steps, progress_bar) as report,
+        ):
             while self.steps < goal:
                 due = [callback.due_after(self.steps) for callback in callbacks]
                 self._learn_until(int(min([goal, *due])), report)
-                called = [c for c, at in zip(callbacks, due, strict=True) if at == self.steps]
+                called = [c for c, at in zip(callbacks, due, strict=True) if at <= self.steps]
                 if any([callback(self) for callback in called]):  # noqa: C419 - call them all
                     break
         return self
@@ -152,18 +168,24 @@ class Agent:
         """A chance, between chunks of steps, to reorganise or to warn of trouble."""
 
     def _learn_until(self, goal: int, report: Callable[[], None]) -> None:
-        self._run(0, [])  # Compiles, while Ctrl-C can still stop that.
+        with self._lock:
+            self._run(0, [])  # Compiles, while Ctrl-C can still stop that.
         with deferred_interrupt() as stop:
-            while (left := goal - self.steps) and not stop:
-                began, chunk = time.perf_counter(), min(left, self._chunk, self.steps_to_review())
-                self._run(chunk, stop)
-                self.seconds += (took := time.perf_counter() - began)
-                if took > _CHUNK_SECONDS:
-                    self._chunk = max(chunk // 2, 1)
-                elif chunk == self._chunk:
-                    self._chunk = min(2 * chunk, _LARGEST_CHUNK)
-                self.review()
+            while self.steps < goal and not stop:
+                self._learn_chunk(goal, stop)
                 report()
+
+    @locked
+    def _learn_chunk(self, goal: int, stop: list[int]) -> None:
+        chunk = min(max(goal - self.steps, 0), self._chunk, self.steps_to_review())
+        began = time.perf_counter()
+        self._run(chunk, stop)
+        self.seconds += (took := time.perf_counter() - began)
+        if took > _CHUNK_SECONDS:
+            self._chunk = max(chunk // 2, 1)
+        elif chunk == self._chunk:
+            self._chunk = min(2 * chunk, _LARGEST_CHUNK)
+        self.review()
 
     def _run(self, steps: int, stop: list[int]) -> None:
         env: Any = self.env
@@ -180,9 +202,12 @@ class Agent:
             self.life.run_compiled(env.core, self.wiring.width, steps)
         else:
             if self._driver is None:
-                self._driver = PythonDriver(env, self.life, self.reader, self.wiring.actions)
+                self._driver = PythonDriver(
+                    env, self.life, self.reader, self.wiring.actions, self.examples
+                )
             self._driver.run(steps, seed, self.watchers, stop)
 
+    @locked
     def predict(
         self,
         observation: Any,
@@ -199,6 +224,7 @@ class Agent:
             self, observation, state, episode_start, deterministic, action_masks
         )
 
+    @locked
     def save(self, path: FilePath) -> None:
         """Write the whole agent, atomically. `habitus.load` opens it."""
         write_saved(path, saving.to_saved(self))
@@ -210,6 +236,12 @@ class Agent:
         agent = cls.__new__(cls)
         saving.revive(agent, saved, env, functions)
         return agent
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        return copying.deep_copy(self, memo)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return copying.reduce(self)
 
     def __repr__(self) -> str:
         return f"<{self.name} agent after {self.steps:,} steps>"

@@ -1,16 +1,17 @@
 """The two loops that train an agent: compiled for a built-in world, Python for any environment."""
 
 import copy
-import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from habitus.agents.environments import Env
-from habitus.core.errors import InputError
+from habitus.agents.examples import Examples
+from habitus.agents.task import Task
 from habitus.core.jit import kernel
 from habitus.core.part import Part
 from habitus.core.snapshot import require_within
-from habitus.features.senses import Reader, Senses
+from habitus.features.reader import Reader
+from habitus.features.senses import Senses
 from habitus.learning.chooser import NO_ACTION
 from habitus.worlds.world import World
 
@@ -26,6 +27,9 @@ class Transition(NamedTuple):
     next_observation: Any
     terminated: bool
     truncated: bool
+    mask: Any = None
+    """The actions that were allowed, if the task said so beside the observation."""
+    next_mask: Any = None
 
 
 Watcher = Callable[[Transition], object]
@@ -80,47 +84,42 @@ class Life(Part):
 
 
 class PythonDriver:
-    def __init__(self, env: Env, life: Life, reader: Reader, actions: range) -> None:
-        self.env, self.life, self.reader, self.actions = env, life, reader, actions
+    def __init__(
+        self, env: Env, life: Life, reader: Reader, actions: range, examples: Examples
+    ) -> None:
+        self.task, self.life, self.reader, self.actions = Task(env), life, reader, actions
         self.advance, self.begin = life.bind("advance", 0.0, True, True), life.bind("begin")
+        self.examples = examples
         self.observation: Any = None
+        self.mask: Any = None
 
     def run(self, steps: int, seed: int | None, watchers: list[Watcher], stop: list[int]) -> None:
         """Take `steps` steps, or fewer if `stop` turns truthy. `seed` is for the next reset."""
-        env, read, advance, first = self.env, self.reader.read, self.advance, self.actions.start
-        action, observation = self.life.action, self.observation
-        if watchers and isinstance(env, World):
-            observation = env.observation()  # The compiled driver may have moved it.
+        task, read, advance, first = self.task, self.reader.read, self.advance, self.actions.start
+        action, observation, mask = self.life.action, self.observation, self.mask
+        examples, taken = self.examples, self.life.steps
+        if watchers and isinstance(task.env, World):
+            observation = task.env.observation()  # The compiled driver may have moved it.
         try:
-            for _ in range(steps):
+            for step in range(taken, taken + steps):
                 if action == NO_ACTION:
-                    (observation, info), seed = env.reset(seed=seed), None
-                    read(observation, info.get("action_mask"), True)
+                    (observation, mask), seed = task.reset(seed), None
+                    read(observation, mask, True)
                     action = self.begin()
-                if watchers:  # Copied, since the environment may write into the same buffer.
-                    before = (
-                        copy.deepcopy(observation),
-                        first + action,
-                        self.life.machine.probability(),
-                    )
-                observation, reward, terminated, truncated, info = env.step(first + action)
-                read(observation, info.get("action_mask"), True, bool(terminated or truncated))
-                action = advance(checked_reward(reward), bool(terminated), bool(truncated))
+                if watchers:  # Copied, since the environment may write into the same buffers.
+                    last, last_mask = copy.deepcopy(observation), copy.copy(mask)
+                    choice = first + action, self.life.machine.probability()
+                observation, reward, terminated, truncated, mask = task.step(first + action)
+                read(observation, mask, True, terminated or truncated)
+                if step >= examples.due:
+                    examples.note(observation, step)
+                action = advance(reward, terminated, truncated)
                 for watcher in watchers:
-                    cut = action == NO_ACTION and not terminated
-                    watcher(Transition(*before, float(reward), observation, bool(terminated), cut))
+                    ends = terminated, action == NO_ACTION and not terminated
+                    watcher(Transition(last, *choice, reward, observation, *ends, last_mask, mask))
                 if stop:
                     break
         except BaseException:
             self.life.action = NO_ACTION  # The environment may be a step ahead of the agent.
             raise
-        self.observation = observation
-
-
-def checked_reward(reward: Any) -> float:
-    try:
-        if math.isfinite(reward):
-            return float(reward)
-    except TypeError:
-        pass
-    raise InputError(f"The environment's reward is {reward!r}. Make it one finite number.")
+        self.observation, self.mask = observation, mask

@@ -12,19 +12,22 @@ from habitus.agents.engine_build import (
     option_names,
     pick_predictions,
 )
-from habitus.agents.engine_forecast import Forecast, forecast, label
+from habitus.agents.engine_forecast import Forecast, forecast
 from habitus.agents.engine_options import Gathered
 from habitus.agents.engine_settings import EngineSettings, HabitSettings
 from habitus.agents.environments import Env, actions_of, opened, second_env, twin_maker
 from habitus.agents.opaca import Opaca, OpacaSettings
 from habitus.agents.saving import revive, to_saved
 from habitus.agents.wiring import Wiring
+from habitus.agents.wrappers import set_statistics
 from habitus.core.errors import InputError, unknown, whole_number
 from habitus.core.files import Saved
+from habitus.core.locks import locked
 from habitus.core.part import Array
 from habitus.core.random import Random
 from habitus.core.snapshot import inconsistent, restore, snapshot
-from habitus.features.senses import Function
+from habitus.features.reader import Function
+from habitus.options.outcomes import ELSEWHERE
 from habitus.options.policy import FlatPolicy
 
 _LOOK_AHEADS_AT_ONCE = 100_000  # Ctrl-C is heard between these.
@@ -119,12 +122,14 @@ class Engine(Opaca):
     def plan(self, look_aheads: int) -> Self:
         """Think without acting: back up remembered states for about this many look-aheads."""
         left = whole_number("look_aheads", look_aheads)
-        self.make_room(0)
         while True:
-            self.machine.planner.spend(float(min(left, _LOOK_AHEADS_AT_ONCE)))
+            with self._lock:
+                self.make_room(0)
+                self.machine.planner.spend(float(min(left, _LOOK_AHEADS_AT_ONCE)))
             if (left := left - _LOOK_AHEADS_AT_ONCE) <= 0:
                 return self
 
+    @locked
     def ask(self, option: str | int, observation: Any, state: Any = None) -> Forecast:
         """What would come of following `option`, a name or a number, from `observation`."""
         names, models = self.option_names, self.machine.models.predictors
@@ -133,8 +138,9 @@ class Engine(Opaca):
         if option not in names:
             raise unknown("option", str(option), names)
         models.predict(names.index(option), self._model_features(observation, state))
-        return forecast(models.prediction, self.machine)
+        return forecast(models.prediction, self.machine, self._label)
 
+    @locked
     def predictions(self, observation: Any, state: Any = None) -> Array:
         """Every model's raw output, a line an option, in the order of `prediction_names`."""
         models = self.machine.models.predictors
@@ -143,17 +149,20 @@ class Engine(Opaca):
         return out
 
     @property
+    @locked
     def prediction_names(self) -> list[Any]:
         """Reward, steps and ended, then the outcomes seen so far. Later columns are still 0."""
         seen = range(self.machine.outcomes.states.count)
-        return ["reward", "steps", "ended", *(label(outcome, self.machine) for outcome in seen)]
+        return ["reward", "steps", "ended", *map(self._label, seen)]
 
+    @locked
     def copy(self) -> Self:
         """An engine that knows the same. It has an environment only if that is a built-in world."""
         twin = type(self).__new__(type(self))
         revive(twin, to_saved(self), None, self.functions)
         return twin
 
+    @locked
     def habit(self) -> "Habit":
         """A copy of the flat policy and its state: no options, no planner, no other models."""
         kept = {name: getattr(self.settings, name) for name in OpacaSettings.model_fields}
@@ -161,14 +170,27 @@ class Engine(Opaca):
         held = {"held": len(self.policy.state.picks), "predictions": self.settings.predictions}
         functions = {name: f for name, f in self.functions.items() if name == "features"}
         computed = [field for field in self.wiring.computed if field.name in functions]
-        wiring = Wiring(self.wiring.observed, computed, self.wiring.actions)
+        wiring = Wiring(
+            self.wiring.observed, computed, self.wiring.actions, self.wiring.integers.floats
+        )
         habit = Habit.__new__(Habit)
         env = second_env(self.make_twin, self.env) if self.make_twin else None
         habit.assemble(env, wiring, HabitSettings(**kept, **held), functions, self.seed)
         habit.make_twin, habit.made_env = self.make_twin, env is not self.env
+        habit.loaded_statistics = self.statistics
+        set_statistics(env, self.statistics)
+        habit.examples.kept.extend(self.examples.kept)
         restore(habit.machine, snapshot(self.policy))
         restore(habit.reader.senses, snapshot(self.reader.senses))
         return habit
+
+    def _label(self, outcome: int) -> Any:
+        """An outcome's values. For a cell of real numbers, those of the first state seen in it."""
+        if outcome == ELSEWHERE:
+            return "elsewhere"
+        example = self.machine.outcomes.examples[outcome].tolist()
+        values = tuple(map(self.wiring.integers.to_number, example))
+        return values[0] if len(values) == 1 else values
 
     def _model_features(self, observation: Any, state: Any) -> Array:
         x, basis = self.features_of(observation, state), self.machine.model_basis

@@ -10,7 +10,7 @@ from habitus.agents.wiring import Wiring
 from habitus.core.errors import InputError, unknown
 from habitus.core.part import Array
 from habitus.core.random import Random
-from habitus.features.senses import Function
+from habitus.features.reader import Function
 from habitus.options.basis import Basis, combinations
 from habitus.options.choices import Choices
 from habitus.options.dyna import Dyna

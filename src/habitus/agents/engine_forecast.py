@@ -1,6 +1,7 @@
 """An option model's prediction, in the user's terms."""
 
 import math
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,7 +9,6 @@ import numpy as np
 from habitus.core.part import Array
 from habitus.options.machine import EngineMachine
 from habitus.options.models import ENDED, OUTCOMES, REWARD, STEPS
-from habitus.options.outcomes import ELSEWHERE
 
 _NEGLIGIBLE = 1e-3
 
@@ -26,7 +26,7 @@ class Forecast(NamedTuple):
     """From 0 before any experience to 1 once the model covers all that may happen."""
 
 
-def forecast(prediction: Array, machine: EngineMachine) -> Forecast:
+def forecast(prediction: Array, machine: EngineMachine, label: Callable[[int], Any]) -> Forecast:
     prediction, gamma = prediction.astype(float), machine.models.gamma
     chances, goals = prediction[OUTCOMES:], machine.planner.goals
     reward = prediction[REWARD] + chances[goals.is_goal] @ goals.worth[goals.is_goal]
@@ -40,15 +40,7 @@ def forecast(prediction: Array, machine: EngineMachine) -> Forecast:
     steps = prediction[STEPS] / known if gamma == 1 else math.log(discount / known, gamma)
     shares: dict[Any, float] = {"ended": ended / discount}
     for outcome in np.flatnonzero((chances > _NEGLIGIBLE * discount) & ~goals.is_goal):
-        shares[label(int(outcome), machine)] = chances[outcome] / discount
+        shares[label(int(outcome))] = chances[outcome] / discount
     likeliest = sorted(shares.items(), key=lambda item: -item[1])
     outcomes = {name: float(share) for name, share in likeliest if share > _NEGLIGIBLE}
     return Forecast(float(reward / known), float(steps), outcomes, float(known))
-
-
-def label(outcome: int, machine: EngineMachine) -> Any:
-    """An outcome's values. For a cell of real numbers, those of the first state seen in it."""
-    if outcome == ELSEWHERE:
-        return "elsewhere"
-    values = [int(x) if x.is_integer() else x for x in machine.outcomes.examples[outcome].tolist()]
-    return values[0] if len(values) == 1 else tuple(values)

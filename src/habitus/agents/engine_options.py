@@ -14,7 +14,7 @@ from habitus.core.part import Array
 from habitus.core.random import Random
 from habitus.core.settings import Settings
 from habitus.features.choice import NOTHING
-from habitus.features.senses import Function
+from habitus.features.reader import Function
 from habitus.options.given import NoOptions, PythonOptions, TableOptions
 from habitus.options.machine import Sources
 from habitus.options.option import START, STOP, Option, Subgoal, Subtask, Tabulated
@@ -33,7 +33,9 @@ class Description(Settings):
     name: str = Field(description="Unique among the engine's options")
     kind: Literal["python", "table", "goal", "skill"] = Field(description="Where it comes from")
     fields: list[str] = Field(default=[], description="That a table or a goal looks at")
-    keys: list[list[float]] = Field(default=[], description="Their values; a goal has one line")
+    keys: list[list[int | float]] = Field(
+        default=[], description="Their values; a goal has one line"
+    )
     answers: list[list[float]] = Field(default=[], description="A table's, a line a key")
     bonus: float | None = Field(default=None, description="Of a reward-respecting subtask")
     skill: int = Field(default=0, description="Its number in the hierarchy")
@@ -86,7 +88,7 @@ def _describe(option: Any) -> dict[str, Any]:
         if isinstance(option, Skill):
             details = {"kind": "skill", "skill": option.number, "greedy": option.greedy}
         elif isinstance(option, Tabulated):
-            keys, answers = (np.asarray(x, float).tolist() for x in (option.keys, option.answers))
+            keys, answers = (np.asarray(x).tolist() for x in (option.keys, option.answers))
             details = {"kind": "table", "fields": option.fields, "keys": keys, "answers": answers}
         elif isinstance(option, Subgoal):
             details = {
@@ -94,8 +96,8 @@ def _describe(option: Any) -> dict[str, Any]:
                 "bonus": option.bonus if isinstance(option, Subtask) else None,
             }
             if not callable(option.goal):
-                key = np.concatenate([np.ravel(value) for value in option.goal.values()])
-                details |= {"fields": list(option.goal), "keys": [key.astype(float).tolist()]}
+                key = [x for value in option.goal.values() for x in np.ravel(value).tolist()]
+                details |= {"fields": list(option.goal), "keys": [key]}
         return Description(name=option.name, **details).model_dump()
     except (AttributeError, TypeError, ValueError) as error:
         raise InputError(
@@ -154,14 +156,15 @@ def _keys(each: Description, wiring: Wiring) -> tuple[Array, Array]:
     view = wiring.view("", each.fields)
     if not each.keys or any(len(key) != len(view) for key in each.keys):
         raise InputError(f"Option {each.name!r} needs {len(view)} numbers for each of its states.")
-    keys, columns = np.array(each.keys), wiring.columns
+    keys, columns = np.array(each.keys, float), wiring.columns
     if np.any(columns.kinds[view] == "real"):
         raise InputError(
             f"Option {each.name!r} waits for exact values of real numbers. Use a function."
         )
-    if np.any((keys < columns.low[view]) | (keys > columns.high[view]) | (keys % 1 != 0)):
+    outside = (keys < columns.low[view]) | (keys > columns.high[view])
+    if np.any((outside & (columns.kinds[view] == "category")) | (keys % 1 != 0)):
         raise InputError(f"Option {each.name!r} names a state outside the observation space.")
-    return view, keys
+    return view, np.array([[wiring.integers.to_float(int(x)) for x in key] for key in each.keys])
 
 
 def _tables(listed: list[tuple[int, Description]], wiring: Wiring) -> TableOptions:

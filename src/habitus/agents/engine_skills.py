@@ -11,7 +11,7 @@ from habitus.agents.wiring import Wiring
 from habitus.core.errors import InputError, whole_number
 from habitus.core.part import Array
 from habitus.core.snapshot import inconsistent, restore, snapshot
-from habitus.features.senses import Function
+from habitus.features.reader import Function
 from habitus.skills.options import SkillOptions
 
 
@@ -75,7 +75,7 @@ def build_skills(
             raise ValueError(f"{kind.name} has no skills")
     except (LookupError, TypeError, ValueError, AttributeError, OverflowError) as error:
         raise inconsistent(f"its skills' hierarchy cannot be read ({error})") from error
-    if (theirs.observed, theirs.actions) != (wiring.observed, wiring.actions):
+    if not wiring.fits(theirs.observed, theirs.actions):
         raise InputError(
             "These skills were learned with other observations or actions. Give the engine the "
             "environment, options and wrappers that the hierarchy had."
@@ -85,8 +85,12 @@ def build_skills(
     blank.layer.timeout = timeout
     if not all(0 <= skill < blank.layer.skills.policies for _, skill, _ in chosen):
         raise InputError("An option names a skill that its hierarchy does not have.")
-    wiring.width = max(wiring.width, theirs.width)
-    copied = [(column, column) for column in range(theirs.width)]
+    for integer in theirs.integers.floats:
+        wiring.integers.to_float(integer)
+    spans = dict(zip(wiring.observed, wiring.columns.spans, strict=False))
+    ours = np.concatenate([spans[field] for field in theirs.observed])[: theirs.width]
+    wiring.width = max(wiring.width, 1 + int(ours.max(initial=-1)))
+    copied = list(zip(ours, range(theirs.width), strict=True))
     for name, columns in theirs.functions.items():
         copied += zip(wiring.functions[name], columns, strict=True)
     table, pairs = np.array(chosen, np.int64), np.array(copied, np.int64).reshape(-1, 2)

@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from habitus.agents.agent import Agent
-from habitus.agents.drivers import checked_reward
 from habitus.agents.environments import Env, make_env, opened
+from habitus.agents.task import Task
+from habitus.agents.wrappers import normalising_with, time_limits
 from habitus.core.errors import InputError, whole_number
 from habitus.core.jit import kernel
 from habitus.core.part import Array
@@ -53,6 +54,18 @@ def evaluate(
     if isinstance(env, str):
         with opened(env) as made:
             return evaluate(agent, made, episodes, seed, deterministic, max_steps)
+    with agent._lock:
+        return _evaluate(agent, env, episodes, seed, deterministic, max_steps)
+
+
+def _evaluate(
+    agent: Agent,
+    env: str | Env | None,
+    episodes: int,
+    seed: int,
+    deterministic: bool | None,
+    max_steps: int | None,
+) -> Evaluation:
     results = np.zeros((3, whole_number("episodes", episodes, 1)))
     seed, made = whole_number("seed", seed), evaluation_env(agent, env)
     limit = whole_number("max_steps", time_limit(made) if max_steps is None else max_steps, 1)
@@ -80,7 +93,7 @@ def evaluate(
         warnings.warn(
             f"Episodes were stopped after {limit:,} steps, as the task states no time limit. "
             "Pass max_steps to choose another.",
-            stacklevel=2,
+            stacklevel=3,
         )
     return Evaluation(results[0], results[1].astype(np.int64), results[2])
 
@@ -99,6 +112,8 @@ def evaluation_env(agent: Agent, env: str | Env | None) -> Env:
 
 
 def time_limit(env: Env) -> int:
+    if limits := time_limits(env):
+        return min(limits)
     if env.spec and env.spec.max_episode_steps:
         return env.spec.max_episode_steps
     return env.unwrapped.options.max_steps if isinstance(env.unwrapped, World) else ENDLESS
@@ -110,14 +125,16 @@ def act_out(
     """One episode of any environment, yielding after each step."""
     reading, memory = agent.reader.senses.reading, np.zeros(agent.machine.memory_size)
     act = agent.machine.bind("act", reading, memory, greedy, random)
-    observation, info = env.reset(seed=seed)
-    for _ in range(limit):
-        agent.reader.read(observation, info.get("action_mask"), False)
-        action = agent.wiring.actions[act(reading, memory, greedy, random)]
-        observation, reward, terminated, truncated, info = env.step(action)
-        yield Moment(action, checked_reward(reward), bool(terminated or truncated), memory)
-        if terminated or truncated:
-            return
+    task = Task(env)
+    with normalising_with(env, agent.statistics):
+        observation, mask = task.reset(seed)
+        for _ in range(limit):
+            agent.reader.read(observation, mask, False)
+            action = agent.wiring.actions[act(reading, memory, greedy, random)]
+            observation, reward, terminated, truncated, mask = task.step(action)
+            yield Moment(action, reward, terminated or truncated, memory)
+            if terminated or truncated:
+                return
 
 
 @kernel

@@ -40,6 +40,7 @@ class Flat(Agent):
 class FlatSweepingSettings(FlatSettings):
     approximator: Literal["auto", "table"] = Field("auto", description="`table` accepts reals too")
     rule: Literal["q"] = Field("q", description="Sweeping always backs up the best action")
+    reward_scale: float = Field(1.0, ge=0, description="Multiplies rewards before learning")
     sweeps: int = Field(10, ge=1, le=10**6, description="States backed up after each step")
     forgetting: float = Field(0.0, ge=0, le=1, description="Least weight of a new outcome")
 

@@ -8,6 +8,8 @@ from habitus.agents.hierarchical import Hierarchical
 from habitus.agents.wiring import Wiring
 from habitus.core.errors import InputError
 from habitus.core.files import FilePath, read_saved
+from habitus.core.locks import locked
+from habitus.core.part import Array
 from habitus.core.random import Random
 from habitus.core.snapshot import restore, snapshot
 from habitus.skills.discovery import UNUSED
@@ -61,6 +63,7 @@ class Habs(Hierarchical):
             quantiser = self.layer.abstraction.quantiser
             self.machine.revised |= self.machine.survey.extend(quantiser, self.context)
 
+    @locked
     def discovered(self) -> dict[str, float]:
         """With no abstraction given: the columns chosen so far, and the width of their cells."""
         quantiser = self.layer.abstraction.quantiser
@@ -71,11 +74,12 @@ class Habs(Hierarchical):
         names, found = super().behaviour_names(), list(self.discovered())
         return found + names[len(found) :] if names[0] == "abstraction[0]" else names
 
+    @locked
     def adopt_skills(self, source: "Habs | FilePath") -> None:
         """Start from the skills of another `habs` agent or its file, and learn the task anew."""
         if self.steps:
             raise InputError("Adopt skills before learning: the plans so far rest on the old ones.")
-        arrays = snapshot(source.life) if isinstance(source, Habs) else read_saved(source).arrays
+        arrays = source._arrays() if isinstance(source, Habs) else read_saved(source).arrays
         layer = self.layer
         parts = {
             "clusters.": layer.clusters,
@@ -99,3 +103,8 @@ class Habs(Hierarchical):
             ) from None
         layer.free.hope = _HOPE_WITH_OLD_SKILLS
         layer.take_over(pace)
+
+    @locked
+    def _arrays(self) -> dict[str, Array]:
+        """A copy of what the hierarchy has learned, under the names that a file gives it."""
+        return {_LAYER + name: array.copy() for name, array in snapshot(self.layer).items()}

@@ -18,6 +18,8 @@ from habitus.skills.clusters import Clusters
 from habitus.skills.layer import SkillLayer
 from habitus.skills.settings import SkillSettings
 
+_OPTIMISM = 0.3
+
 
 class Habs2007Settings(HierarchySettings):
     greedy_evaluation: bool = Field(
@@ -31,11 +33,19 @@ class Habs2007Settings(HierarchySettings):
         epsilon=0,
         temperature=0.05,
         relative_temperature=True,
-        initial_value=0.3,
+        initial_value=_OPTIMISM,
     )
     skills: SkillSettings = SkillSettings(
         gamma=0.95, step_size=0.05, k=0.2, lam=0, epsilon=0, temperature=0.1
     )
+
+
+def _scale_free(high: LearnerSettings) -> LearnerSettings:
+    """The default optimism is a share of the largest reward. A user's own is in reward units."""
+    own = high.initial_value != _OPTIMISM or (high.temperature and not high.relative_temperature)
+    if own or high.reward_scale is not None:
+        return high
+    return high.model_copy(update={"reward_scale": "auto"})
 
 
 class Habs2007(Hierarchical):
@@ -64,7 +74,9 @@ class Habs2007(Hierarchical):
         state = wiring.view("abstraction", settings.abstraction)
         every_skill = np.ones(settings.skills.count, np.bool_)
         high_view = wiring.view("high_level", settings.high_level, state)
-        high = make_learner(wiring.columns, high_view, every_skill, settings.high, random)
+        high = make_learner(
+            wiring.columns, high_view, every_skill, _scale_free(settings.high), random
+        )
 
         skill_view = wiring.view("skill_features", settings.skill_features)
         abstraction = self.make_abstraction(wiring, state, skill_view)

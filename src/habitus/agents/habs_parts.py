@@ -9,7 +9,8 @@ from habitus.agents.habs_settings import HabsSettings
 from habitus.agents.wiring import Wiring
 from habitus.core.part import Array
 from habitus.core.random import Random
-from habitus.features.choice import FEW_COLUMNS, NOTHING, make_planner, make_replay
+from habitus.features.choice import NOTHING, make_planner, make_replay
+from habitus.features.columns import FEW_COLUMNS
 from habitus.features.states import States
 from habitus.learning.boredom import Boredom
 from habitus.learning.habits import NetworkHabit, TableHabit

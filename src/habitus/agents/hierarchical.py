@@ -7,6 +7,7 @@ from pydantic import Field
 
 from habitus.agents.agent import Agent, AgentSettings, View
 from habitus.agents.engine_skills import Skill, skills_of
+from habitus.core.locks import locked
 from habitus.core.part import Array
 from habitus.skills.diagnosis import Finding, diagnose
 from habitus.skills.layer import SKILL
@@ -37,6 +38,7 @@ class Hierarchical(Agent):
         """The layer of skills that choose the task's actions."""
         return self.machine
 
+    @locked
     def options(self, greedy: bool = True) -> list[Skill]:
         """A copy of each skill as an option, for `Engine(options=...)`."""
         return skills_of(self, greedy)
@@ -54,6 +56,7 @@ class Hierarchical(Agent):
         names = [self.wiring.columns.name(column) for column in abstraction.measure]
         return names + [f"code[{i}]" for i in range(len(abstraction.behaviour) - len(names))]
 
+    @locked
     def diagnose(self) -> list[Finding]:
         """Whether the abstraction is a good one and, if not, what to change."""
         return diagnose(self.layer)

@@ -51,7 +51,7 @@ class Onlooker:
         if any(each.gamma is None and each.rate is None for each in horde.questions):
             raise InputError("An agent's steps give no discount, so each question needs its own.")
         self.horde, self.features, self.signals = horde, features, _checked(signals)
-        self._actions = agent.wiring.actions
+        self._actions, self._agent = agent.wiring.actions, agent
         self._dt = 1.0 if any(each.rate is not None for each in horde.questions) else None
         self._follows_agent = np.array([policy is None for policy in policies])
         self._functions = [(row, each) for row, each in enumerate(policies) if callable(each)]
@@ -79,7 +79,8 @@ class Onlooker:
 
     def predict(self, observation: Any) -> Array:
         """The answers in shape (questions, signals)."""
-        return self.horde.predict(self.features(observation))
+        with self._agent._lock:  # Training uses the same features.
+            return self.horde.predict(self.features(observation))
 
     def _set_policy(self, row: int, choice: Any) -> None:
         actions, given = self._actions, np.asarray(choice)

@@ -7,9 +7,11 @@ import numpy as np
 from pydantic import Field
 
 from habitus.agents.agent import Agent, AgentSettings, View
-from habitus.agents.drivers import Transition, checked_reward
+from habitus.agents.drivers import Transition
+from habitus.agents.task import checked_reward
 from habitus.agents.wiring import Wiring
 from habitus.core.errors import InputError
+from habitus.core.locks import locked
 from habitus.core.part import Array
 from habitus.core.random import Random
 from habitus.features.states import UNSEEN
@@ -72,33 +74,38 @@ class Opaca(Agent):
         state = PredictiveState(picks, fed_back, basis, predictions)
         return FlatPolicy(basis, state, wiring.mask, settings, random)
 
+    @locked
     def watch(self, step: Transition) -> None:
         """Learn from a step that another policy took. It can be another agent's watcher."""
         action, life = self._checked_action(step), self.life
         reward, ended = checked_reward(step.reward), bool(step.terminated or step.truncated)
-        reading = self.reader.senses.reading
-        self.reader.read(step.next_observation, None, True, ended)  # Refuse it before any change.
-        after = reading.copy()
-        self.reader.read(step.observation, None, True)
+        reading, mask = self.reader.senses.reading, self.wiring.mask
         before, self._watched = self._watched, None
         if before is None or before[0] != self.steps or not self.steps % _ROOM:
             self.make_room(_ROOM)
+        # Reading the later one first refuses it before anything has changed.
+        self.reader.read(step.next_observation, step.next_mask, True, ended)
+        self.examples.note(step.next_observation, self.steps)
+        after, allowed_after = reading.copy(), mask.copy()
+        self.reader.read(step.observation, step.mask, True)
         if before != self._place():
             life.begin()
         self._least_probability = min(self._least_probability, float(step.probability))
         least = np.full(len(self.wiring.actions), self._least_probability)
         self.policy.commit(action, float(step.probability), least)
-        reading[:] = after
+        reading[:], mask[:] = after, allowed_after
         going_on = life.advance(reward, bool(step.terminated), bool(step.truncated)) >= 0
         self._watched = self._place() if going_on else (self.steps, b"")
         life.action = NO_ACTION  # The agent's own episode cannot go on from here.
 
+    @locked
     def estimates(self, observation: Any, state: Any = None) -> Estimates:
         """What the critic, the advantages and the actor say. `state` is as in `predict`."""
         learner = self.policy.learner
         learner.look(self.features_of(observation, state), self.wiring.mask)
         return Estimates(learner.value, learner.advantages.copy(), learner.policy.copy())
 
+    @locked
     def set_policy(self, observation: Any, probabilities: Any) -> Self:
         """Set the actor in one state. With `actor_step=0`, the agent then evaluates that policy."""
         wanted, learner = np.asarray(probabilities, float), self.policy.learner
@@ -126,6 +133,7 @@ class Opaca(Agent):
         policy.update_state(self.reader.senses.reading, memory, policy.x_spare, False)
         return policy.x_spare
 
+    @locked
     def meet(self, observation: Any) -> None:
         """See `observation` as the start of an episode that goes no further."""
         self.make_room(1)
@@ -138,7 +146,8 @@ class Opaca(Agent):
             reserve(2 * steps)
 
     def _place(self) -> tuple[int, bytes]:
-        return self.steps, self.reader.senses.reading[: self.wiring.given].tobytes()
+        given = self.reader.senses.reading[: self.wiring.given]
+        return self.steps, given.tobytes() + self.wiring.mask.tobytes()
 
     def _checked_action(self, step: Transition) -> int:
         actions = self.wiring.actions

@@ -8,6 +8,7 @@ import numpy as np
 from habitus.core.errors import InputError
 from habitus.core.part import Array
 from habitus.features.columns import Field
+from habitus.features.keys import member, plain
 
 if TYPE_CHECKING:
     from habitus.agents.agent import Agent
@@ -40,7 +41,7 @@ def predict(
 def _batch_size(field: Field, observation: Any) -> int | None:
     try:
         for key in field.path:
-            observation = observation[key]
+            observation = member(observation, key)
         shape = np.shape(observation)
     except (LookupError, TypeError, ValueError):
         return None  # The reader says what is wrong with it.
@@ -50,7 +51,7 @@ def _batch_size(field: Field, observation: Any) -> int | None:
 def _row(batch: Any, row: int, fields: list[Field], path: tuple[Any, ...] = ()) -> Any:
     """One observation of a batch, whose leaves each have a row for every observation."""
     if isinstance(batch, Mapping):
-        return {key: _row(part, row, fields, (*path, key)) for key, part in batch.items()}
+        return {key: _row(part, row, fields, (*path, plain(key))) for key, part in batch.items()}
     if any(field.path[: len(path)] == path != field.path for field in fields):
         return tuple(_row(part, row, fields, (*path, key)) for key, part in enumerate(batch))
     try:

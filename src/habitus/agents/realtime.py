@@ -76,9 +76,10 @@ def run_in_real_time(
 
 def _get_ready(agent: Agent, steps: int) -> None:
     """Compile and grow the tables now, so that no deadline waits for either."""
-    agent.learn(0)._run(0, [])
-    for _, part in agent.life.parts():
-        part.reserve(2 * min(steps, _ROOM))
+    with agent.learn(0)._lock:
+        agent._run(0, [])
+        for _, part in agent.life.parts():
+            part.reserve(2 * min(steps, _ROOM))
 
 
 class _Thinker:
@@ -94,7 +95,8 @@ class _Thinker:
     def think(self, until: float) -> None:
         while self.planner and (began := self.now()) < until:
             before = self.planner.look_aheads
-            self.planner.spend(float(self.batch))
+            with self.agent._lock:
+                self.planner.spend(float(self.batch))
             if self.planner.look_aheads == before:
                 return
             self.spent += self.planner.look_aheads - before

@@ -1,14 +1,20 @@
 """What a saved agent holds. Nothing in the file names code to import or run."""
 
+import json
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from habitus.agents.environments import Env, make_env, twin_maker
+from habitus.agents.examples import read_examples
 from habitus.agents.wiring import Wiring
+from habitus.agents.wrappers import set_statistics
 from habitus.core.errors import InputError
 from habitus.core.files import Saved
+from habitus.core.part import Array
 from habitus.core.snapshot import inconsistent, restore, snapshot
-from habitus.features.senses import Function
+from habitus.features.reader import Function
 from habitus.learning.chooser import NO_ACTION
 from habitus.worlds import WORLDS
 from habitus.worlds.world import World
@@ -16,36 +22,45 @@ from habitus.worlds.world import World
 if TYPE_CHECKING:
     from habitus.agents.agent import Agent
 
-_WORLD = "world."
+_WORLD, _WRAPPERS, _INTEGERS = "world.", "wrappers.", "integers"
+_UNREADABLE = LookupError, TypeError, ValueError, AttributeError, OverflowError
 
 
 def to_saved(agent: "Agent") -> Saved:
-    details = {
+    """The arrays are the agent's own, so use them while holding its lock."""
+    details: dict[str, Any] = {
         "settings": agent.settings.model_dump(mode="json"),
         "seed": agent.seed,
         "wiring": agent.wiring.to_json(),
+        "examples": agent.examples.to_json(),
         "world": None,
     }
-    arrays = snapshot(agent.life)
+    arrays = snapshot(agent.life) | _prefixed(_WRAPPERS, agent.statistics)
+    if integers := details["wiring"].pop(_INTEGERS):  # They could outgrow a header.
+        arrays[_INTEGERS] = np.frombuffer(json.dumps(integers).encode(), np.uint8)
     if isinstance(agent.env, World) and agent.env.is_unchanged():
         details["world"] = {"name": agent.env.name, "arguments": agent.env.arguments()}
         if agent.env_is_seeded:
-            arrays |= {_WORLD + name: array for name, array in snapshot(agent.env.core).items()}
+            arrays |= _prefixed(_WORLD, snapshot(agent.env.core))
     return Saved(agent.name, details, arrays)
 
 
 def revive(
     agent: "Agent", saved: Saved, env: str | Env | None, functions: Mapping[str, Function]
 ) -> None:
+    arrays = dict(saved.arrays)
+    place, statistics = _take(_WORLD, arrays), _take(_WRAPPERS, arrays)
     try:
-        wiring, world = Wiring.from_json(saved.details["wiring"]), saved.details["world"]
+        integers = json.loads(arrays.pop(_INTEGERS).tobytes()) if _INTEGERS in arrays else []
+        wiring = Wiring.from_json(saved.details["wiring"] | {_INTEGERS: integers})
+        examples, world = read_examples(saved.details["examples"]), saved.details["world"]
         settings, seed = agent.Settings.parse(saved.details["settings"]), saved.details["seed"]
         if type(seed) is not int or seed < 0:
             raise ValueError("its seed")
         name, arguments = (world["name"], dict(world["arguments"])) if world else ("", {})
         if world and (name not in WORLDS or "\n" not in arguments["map"]):
             raise ValueError("its world")  # Either could make us open something else.
-    except (LookupError, TypeError, ValueError, AttributeError, OverflowError) as error:
+    except _UNREADABLE as error:
         raise inconsistent(f"its header cannot be read ({error})") from error
     _require_functions(set(wiring.functions), functions)
 
@@ -57,14 +72,25 @@ def revive(
     agent.assemble(made, wiring, settings, functions, seed)
     agent.make_twin, agent.made_env = twin_maker(env, made), made is not env
 
-    own = {key: array for key, array in saved.arrays.items() if not key.startswith(_WORLD)}
-    restore(agent.life, own)
-    place = {key.removeprefix(_WORLD): saved.arrays[key] for key in saved.arrays.keys() - own}
+    agent.examples.kept.extend(examples)
+    agent.examples.require_same_functions()
+    restore(agent.life, arrays)
+    agent.loaded_statistics = {name: array.copy() for name, array in statistics.items()}
+    set_statistics(made, statistics)
     if place and isinstance(made, World) and (made.name, made.arguments()) == (name, arguments):
         restore(made.core, place)
         made.seeded = agent.env_is_seeded = True
     else:
         agent.life.action = NO_ACTION  # Other environments cannot resume mid-episode.
+
+
+def _prefixed(prefix: str, arrays: dict[str, Array]) -> dict[str, Array]:
+    return {prefix + name: array for name, array in arrays.items()}
+
+
+def _take(prefix: str, arrays: dict[str, Array]) -> dict[str, Array]:
+    names = [name for name in arrays if name.startswith(prefix)]
+    return {name.removeprefix(prefix): arrays.pop(name) for name in names}
 
 
 def _require_functions(needed: set[str], given: Mapping[str, Any]) -> None:

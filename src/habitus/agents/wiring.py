@@ -1,26 +1,44 @@
 """An agent's reading: the observation, then its functions' answers, then derived columns."""
 
-from collections.abc import Mapping, Sequence
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
 from habitus.agents.environments import Env, actions_of, checked_actions
+from habitus.agents.task import Task
 from habitus.core.errors import InputError
 from habitus.core.part import Array
-from habitus.features.columns import Columns, Field, Kind, fields_of
-from habitus.features.senses import Function, Reader, Senses, function_field
+from habitus.features.columns import (
+    MASK_KEY,
+    Columns,
+    Field,
+    Kind,
+    fields_of,
+    require_size,
+    text_fields,
+)
+from habitus.features.integers import LargeIntegers
+from habitus.features.reader import Function, Reader, function_field
+from habitus.features.senses import Senses
 
 
 class Wiring:
     """All that an agent needs to know of a task, so a saved one can act with no environment."""
 
-    def __init__(self, observed: list[Field], computed: list[Field], actions: range) -> None:
+    def __init__(
+        self,
+        observed: list[Field],
+        computed: list[Field],
+        actions: range,
+        integers: Iterable[int] = (),
+    ) -> None:
         if not observed:
             raise InputError("The observation holds no numbers. Add some in a wrapper.")
         self.observed, self.computed, self.actions = observed, computed, actions
-        self.columns = Columns(observed)
+        self.columns, self.integers = Columns(observed), LargeIntegers(integers)
         self.observation = np.arange(len(self.columns))
         self.functions = {field.name: self.columns.add(field) for field in computed}
         self.given = len(self.columns)
@@ -30,8 +48,21 @@ class Wiring:
 
     @classmethod
     def of(cls, env: Env, functions: Mapping[str, Function], seed: int) -> "Wiring":
+        require_size(env.observation_space)
         actions, observed = actions_of(env), list(fields_of(env.observation_space))
-        example = env.reset(seed=seed)[0] if functions else None
+        for field in observed:
+            if field.path == (MASK_KEY,) and len(field.low) != len(actions):
+                raise InputError(
+                    f"The observation's {MASK_KEY} has {len(field.low)} entries, and the task has "
+                    f"{len(actions)} actions. Give it one for each, or another name."
+                )
+        if text := text_fields(env.observation_space):
+            warnings.warn(
+                f"The agent does not see the observation's text: {', '.join(text)}. If it matters, "
+                "turn it into numbers in a wrapper or a function.",
+                stacklevel=1,
+            )
+        example = Task(env).reset(seed)[0] if functions else None
         return cls(
             observed, [function_field(*pair, example) for pair in functions.items()], actions
         )
@@ -42,6 +73,7 @@ class Wiring:
             "observed": observed,
             "computed": computed,
             "actions": [self.actions.start, len(self.actions)],
+            "integers": list(self.integers.floats),
         }
 
     @classmethod
@@ -50,14 +82,17 @@ class Wiring:
             [Field.from_json(field) for field in saved[part]] for part in ("observed", "computed")
         )
         first, count = saved["actions"]
-        return cls(observed, computed, checked_actions(first, count))
+        return cls(
+            observed, computed, checked_actions(first, count), map(int, saved.get("integers", ()))
+        )
+
+    def fits(self, observed: Iterable[Field], actions: range) -> bool:
+        """Fields are read by their keys, so their order does not matter."""
+        return actions == self.actions and set(observed) == set(self.observed)
 
     def check(self, env: Env) -> None:
         """Refuse an environment whose spaces are not the ones this agent was built for."""
-        if (
-            actions_of(env) != self.actions
-            or list(fields_of(env.observation_space)) != self.observed
-        ):
+        if not self.fits(fields_of(env.observation_space), actions_of(env)):
             raise InputError(
                 f"This agent was built for other spaces than those of {env}. Use the environment, "
                 "options and wrappers that it was trained with."
@@ -85,4 +120,5 @@ class Wiring:
 
     def connect(self, functions: Mapping[str, Function]) -> Reader:
         senses = Senses(self.columns, len(self.observation), self.given, self.mask)
-        return Reader(senses, self.columns, len(self.observed), functions)
+        sources = [None] * len(self.observed) + [functions[name] for name in self.functions]
+        return Reader(senses, self.columns, sources, self.integers)

@@ -18,6 +18,24 @@ def new_lock() -> "threading.RLock":
     return lock
 
 
+class FairLock:
+    """As `new_lock`, but its last holder cannot take it again ahead of a thread that waits."""
+
+    def __init__(self) -> None:
+        self._held: Any = new_lock()
+        self._queue = new_lock()
+
+    def __enter__(self) -> None:
+        if self._held._is_owned():
+            self._held.acquire()
+            return
+        with self._queue:
+            self._held.acquire()
+
+    def __exit__(self, *_: object) -> None:
+        self._held.release()
+
+
 def locked(method: Method) -> Method:
     """Run a method under its object's `_lock`."""
 

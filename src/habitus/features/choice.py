@@ -8,7 +8,7 @@ from habitus.core.errors import InputError
 from habitus.core.part import Array
 from habitus.core.random import Random
 from habitus.features.coding import Coding
-from habitus.features.columns import Columns
+from habitus.features.columns import FEW_COLUMNS, Columns
 from habitus.features.states import Rows
 from habitus.features.tiles import one_hot, tilings
 from habitus.learning.deep import Deep
@@ -16,14 +16,12 @@ from habitus.learning.learner import Learner, slots_needed
 from habitus.learning.linear import Linear
 from habitus.learning.network import Network
 from habitus.learning.planner import Planner
-from habitus.learning.replay import Replay
+from habitus.learning.replay import STEP_BYTES, Replay
 from habitus.learning.settings import LearnerSettings, ReplaySettings
 from habitus.learning.sweeping import Sweeper
 from habitus.learning.table import Table
 
 MAX_WEIGHTS = 200_000_000
-FEW_COLUMNS = 16
-_REPLAY_BYTES = 10**9
 NOTHING = np.zeros(0, np.int64)
 
 # Tiles cover up to this many real columns jointly: (grids, cuts along each column).
@@ -104,10 +102,11 @@ def make_replay(
     random: Random,
     policies: int = 1,
 ) -> Replay:
-    slots = min(settings.memory, max(_REPLAY_BYTES // (4 * len(view)), 100)) + 1
-    coding = choose_coding(columns, view, slots, tiled=False)
+    coding = choose_coding(columns, view, 1, tiled=False)
     rows = coding.tiles.size + coding.reals.size + policies * len(mask)
-    _require_room(5 * rows * settings.hidden + slots * len(mask) // 4)
+    _require_room(5 * rows * settings.hidden)
+    step_bytes = coding.active.nbytes + coding.dense.nbytes + STEP_BYTES + len(mask)
+    coding.resize(min(settings.memory, max(int(settings.gigabytes * 1e9) // step_bytes, 100)) + 1)
     rng = np.random.default_rng(random.below(2**53))
     network = Deep(coding, policies, len(mask), settings.hidden, rng)
     return Replay(network, mask, settings, random)

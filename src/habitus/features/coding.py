@@ -35,9 +35,12 @@ class Coding(Part):
     def restored(self) -> None:
         require_within("the remembered states", self.filled, 0, self.slots + 1)
         require_within("a remembered feature", self.active, 0, self.tiles.size)
-        dense = aligned_rows(self.slots, self.dense.shape[1])
-        dense[: self.filled] = self.dense
-        self.active, self.dense = grown(self.active, self.slots), dense
+        self.resize(self.slots)
+
+    def resize(self, slots: int) -> None:
+        dense, active = aligned_rows(slots, self.dense.shape[1]), self.active[: self.filled]
+        dense[: self.filled] = self.dense[: self.filled]
+        self.slots, self.active, self.dense = slots, grown(active, slots), dense
 
     @kernel
     def encode(self, reading: Array, slot: int, learning: bool) -> None:

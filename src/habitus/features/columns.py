@@ -10,18 +10,21 @@ from gymnasium import spaces
 
 from habitus.core.errors import InputError, unknown
 from habitus.core.part import Array
+from habitus.features.keys import plain
 
-MAX_COLUMNS = 100_000
+MAX_COLUMNS, FEW_COLUMNS = 100_000, 16
+MASK_KEY = "action_mask"
 
 # Tasks write 1e38 when they mean "no bound"; scaling by that would erase the signal.
 _NO_BOUND = 1e9
 
 Kind = Literal["category", "whole", "real"]
+Space = spaces.Space[Any]
 
 
 @dataclass(frozen=True)
 class Field:
-    """One array or number of an observation. `path` holds the keys that lead to it."""
+    """One array or number of an observation. `path` holds the plain keys that lead to it."""
 
     path: tuple[Any, ...]
     shape: tuple[int, ...]
@@ -32,34 +35,62 @@ class Field:
     @classmethod
     def of(cls, path: tuple[Any, ...], shape: Any, kind: Kind, low: Any, high: Any) -> "Field":
         shape = tuple(map(int, shape))
-        if math.prod(shape) > MAX_COLUMNS:
-            raise InputError(
-                f"An observation may hold {MAX_COLUMNS:,} numbers, not {math.prod(shape):,}. "
-                "Reduce it with an observation wrapper."
-            )
+        _require_room(math.prod(shape))
         low, high = (np.broadcast_to(np.asarray(x, float), shape).ravel() for x in (low, high))
         if kind != "category":
             low = np.where(low > -_NO_BOUND, low, -np.inf)
             high = np.where(high < _NO_BOUND, high, np.inf)
-        return cls(path, shape, kind, tuple(low.tolist()), tuple(high.tolist()))
+        return cls(plain(path), shape, kind, tuple(low.tolist()), tuple(high.tolist()))
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> "Field":
         low, high = (np.reshape(saved[bound], saved["shape"]) for bound in ("low", "high"))
-        return cls.of(tuple(saved["path"]), saved["shape"], saved["kind"], low, high)
+        return cls.of(saved["path"], saved["shape"], saved["kind"], low, high)
 
     @property
     def name(self) -> str:
         return ".".join(map(str, self.path)) or "observation"
 
 
-def fields_of(space: spaces.Space[Any], path: tuple[Any, ...] = ()) -> Iterator[Field]:
+def _require_room(numbers: int) -> None:
+    if numbers > MAX_COLUMNS:
+        raise InputError(
+            f"An observation may hold {MAX_COLUMNS:,} numbers, and this one has {numbers:,} or "
+            "more. Reduce it with an observation wrapper."
+        )
+
+
+def fields_of(space: Space) -> Iterator[Field]:
     """The numeric fields of a space. Text beside them is left to the user's own functions."""
+    for path, leaf in _leaves(space):
+        if not (path and _is_text(leaf)):
+            yield from _field_of(leaf, path)
+
+
+def require_size(space: Space) -> None:
+    """Refuse a space whose fields are too large together."""
+    _require_room(sum(math.prod(leaf.shape or ()) for _, leaf in _leaves(space)))
+
+
+def text_fields(space: Space) -> list[str]:
+    return [".".join(map(str, path)) for path, leaf in _leaves(space) if _is_text(leaf)]
+
+
+def _is_text(space: Space) -> bool:
+    return np.dtype(space.dtype).kind == "U"
+
+
+def _leaves(space: Space, path: tuple[Any, ...] = ()) -> Iterator[tuple[tuple[Any, ...], Space]]:
     if isinstance(space, spaces.Dict | spaces.Tuple):
         inner: Any = space.spaces
         for key, part in inner.items() if isinstance(inner, dict) else enumerate(inner):
-            yield from fields_of(part, (*path, key))
-    elif isinstance(space, spaces.Discrete):
+            yield from _leaves(part, (*path, key))
+    else:
+        yield path, space
+
+
+def _field_of(space: Space, path: tuple[Any, ...]) -> Iterator[Field]:
+    if isinstance(space, spaces.Discrete):
         yield Field.of(path, (), "category", space.start, int(space.start) + int(space.n) - 1)
     elif isinstance(space, spaces.MultiDiscrete):
         yield Field.of(path, space.shape, "category", space.start, space.start + space.nvec - 1)
@@ -69,7 +100,7 @@ def fields_of(space: spaces.Space[Any], path: tuple[Any, ...] = ()) -> Iterator[
         kind: Kind = "real" if np.issubdtype(space.low.dtype, np.floating) else "whole"
         if space.low.size:
             yield Field.of(path, space.shape, kind, space.low, space.high)
-    elif not (path and np.dtype(space.dtype).kind == "U"):
+    else:
         raise InputError(
             f"Observations of type {type(space).__name__} are not supported. Use a wrapper that "
             "gives Discrete, MultiDiscrete, MultiBinary or Box, or a Tuple or Dict of them."
@@ -84,19 +115,30 @@ class Columns:
         self.spans: list[Array] = []
         self.low, self.high = np.zeros(0), np.zeros(0)
         self.kinds = np.zeros(0, str)
-        for field in fields:
-            self.add(field)
+        self._extend(list(fields))
 
     def __len__(self) -> int:
         return len(self.low)
 
     def add(self, field: Field) -> Array:
         """Append a field and return its columns."""
-        self.fields.append(field)
-        self.spans.append(len(self) + np.arange(len(field.low)))
-        self.low, self.high = np.append(self.low, field.low), np.append(self.high, field.high)
-        self.kinds = np.append(self.kinds, [field.kind] * len(field.low))
+        self._extend([field])
         return self.spans[-1]
+
+    def _extend(self, fields: list[Field]) -> None:
+        sizes = np.array([len(field.low) for field in fields], int)
+        self.fields += fields
+        self.spans += map(np.add, len(self) + np.cumsum(sizes) - sizes, map(np.arange, sizes))
+        self.low = np.concatenate([self.low, *(field.low for field in fields)])
+        self.high = np.concatenate([self.high, *(field.high for field in fields)])
+        self.kinds = np.append(self.kinds, np.repeat([field.kind for field in fields], sizes))
+
+    def action_mask(self, actions: int) -> Array:
+        """The columns of a Dict's mask of allowed actions, if it has one."""
+        for field, span in zip(self.fields, self.spans, strict=True):
+            if field.path == (MASK_KEY,) and len(span) == actions:
+                return span
+        return np.arange(0)
 
     def view(self, names: Sequence[str]) -> Array:
         """The columns of the named fields."""

@@ -8,6 +8,7 @@ import numpy as np
 
 from habitus.core.jit import kernel
 from habitus.core.part import Array, Part
+from habitus.features.bounds import BURST_AT, HIGHEST, LOOSE, LOWEST, Bounds
 from habitus.features.columns import Columns
 from habitus.features.scaling import Scaler
 
@@ -16,6 +17,7 @@ _LARGEST_GRID = 32_749
 _UNBOUNDED_CELLS = 1021
 # An integer Box, such as 0 to 255, keeps this many lowest values apart and bins the rest as many.
 _LEVELS = 16
+_LARGEST_LEVEL = 2.0**63  # A cell's number is an int64.
 
 
 class Grid(NamedTuple):
@@ -46,8 +48,10 @@ class Tiles(Part):
         binned = (
             (columns.kinds[self.wholes] == "whole") & np.isfinite(spans) & (spans >= 2 * _LEVELS)
         )
-        self.lows = np.nan_to_num(columns.low[self.wholes], neginf=0)
+        self.lows, self.spans = np.nan_to_num(columns.low[self.wholes], neginf=0), spans
         self.squeezes = np.where(binned, _LEVELS / np.maximum(spans - _LEVELS + 1, 1), 1.0)
+        self.binned, self.bounds = np.flatnonzero(binned), Bounds(columns, self.wholes[binned])
+        self.stale = False
         lengths = dict(zip(self.wholes, np.where(binned, 2 * _LEVELS, spans + 1), strict=True))
         place = {column: index for index, column in enumerate([*reals, *self.wholes])}
 
@@ -71,15 +75,35 @@ class Tiles(Part):
         self.zeros = np.cumsum(self.sizes) - self.sizes
         """Each grid's first feature. Beside a bias it says nothing, so a network may skip it."""
 
+    def restored(self) -> None:
+        self.stale = True
+
+    @kernel
+    def _fit_bins(self) -> None:
+        """Where the bounds have proved wrong, bin the range that has been seen."""
+        self.stale = False
+        for row in range(len(self.binned)):
+            record, i = self.bounds.record[row], self.binned[row]
+            if record[LOOSE] or record[BURST_AT]:
+                self.lows[i] = record[LOWEST]
+                self.spans[i] = max(record[HIGHEST] - record[LOWEST], 2 * _LEVELS - 1)
+                self.squeezes[i] = _LEVELS / (self.spans[i] - _LEVELS + 1)
+
     @kernel
     def apply(self, reading: Array, active: Array, learning: bool) -> None:
-        """Write each grid's active feature."""
+        """Write each grid's active feature. A reading beyond the bounds counts as at them."""
+        if (learning and self.bounds.review(reading)) or self.stale:
+            self._fit_bins()
         inputs, reals = self.inputs, self.scaler.size
         self.scaler.apply(reading, inputs, learning)
         for i in range(reals):
             inputs[i] = min(max(inputs[i], -1.0), 1 - 1e-9)
         for i in range(len(self.wholes)):
             level = reading[self.wholes[i]] - self.lows[i]
+            if self.spans[i] < math.inf:
+                level = min(max(level, 0.0), self.spans[i])
+            if not abs(level) < _LARGEST_LEVEL:
+                level = np.fmod(level, _LARGEST_GRID)
             inputs[reals + i] = (
                 _LEVELS + (level - _LEVELS) * self.squeezes[i] if level > _LEVELS else level
             )

@@ -1,6 +1,7 @@
 """Runs a horde on the CPU: on the calling thread when a step is small, else on several."""
 
 import os
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -25,8 +26,33 @@ THREADED_WORK = 200_000
 """Weights touched in a step, above which threads repay the cost of waking them."""
 
 
-@kernel(parallel=True, allocates=True)
+_pool = threading.Lock()
+"""Held while Numba's threads are in use. Some of its threading layers abort if entered twice."""
+
+
+def _withhold_pool() -> None:
+    """A forked child has none of the threads that its parent started."""
+    with suppress(ValueError):  # Raised if there are none yet.
+        numba.threading_layer()
+        _pool.acquire(blocking=False)
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_withhold_pool)
+
+
 def _step_in_threads(learner: Learner, out: Array) -> int:
+    """Or on this thread, if they are not to be had. The result is the same."""
+    if not _pool.acquire(blocking=False):
+        return learner.step(out)
+    try:
+        return _share_step(learner, out)
+    finally:
+        _pool.release()
+
+
+@kernel(parallel=True, allocates=True)
+def _share_step(learner: Learner, out: Array) -> int:
     lanes = len(learner.claims)
     clear(learner.claims[:, 0])
     for lane in numba.prange(lanes):

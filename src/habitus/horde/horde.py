@@ -1,5 +1,6 @@
 """`Horde`: the validated interface to many general value functions."""
 
+import copy
 from collections.abc import Iterable
 from dataclasses import asdict
 from functools import partial
@@ -11,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from habitus.core.errors import DivergenceError, InputError, missing_extra, unknown, whole_number
 from habitus.core.interrupts import deferred_interrupt
+from habitus.core.locks import locked, new_lock
 from habitus.core.part import Array
 from habitus.horde import state
 from habitus.horde.batch import Batch
@@ -72,7 +74,7 @@ class Horde:
             self._engine = _gpu_class()(*design, self._divergence)
         else:
             raise unknown("device", device, ["cpu", "cuda"])
-        self._intake = self._engine.intake
+        self._intake, self._lock = self._engine.intake, new_lock()
         self._every_question = np.arange(len(self.questions))
         self.step_size = step_size
         if initial_weights is not None:
@@ -96,13 +98,15 @@ class Horde:
             dt: The length of the step, for questions with a rate.
         """
         engine = self._engine
-        if given or not self._intake.plain:
-            self._intake.describe(given)
-        predictions = engine.update(x, signals, x_next)
+        with self._lock:  # Not `locked`, whose call would be a tenth of a small step.
+            if given or not self._intake.plain:
+                self._intake.describe(given)
+            predictions = engine.update(x, signals, x_next)
         if engine.diverged >= 0:
             raise self._divergence(engine.diverged)
         return predictions
 
+    @locked
     def learn(
         self,
         x: ArrayLike,
@@ -127,6 +131,7 @@ class Horde:
         self._require_converging()
         return out if predictions else None
 
+    @locked
     def predict(self, x: ArrayLike, questions: ArrayLike | None = None) -> Array:
         """The answers in shape (questions, signals), for all questions or those numbered."""
         chosen = self._every_question if questions is None else self._checked_numbers(questions)
@@ -142,6 +147,7 @@ class Horde:
         return self._step_size
 
     @step_size.setter
+    @locked
     def step_size(self, value: ArrayLike | None) -> None:
         if value is not None:
             values = numbers("step_size", value)
@@ -152,6 +158,7 @@ class Horde:
         self._step_size = value
 
     @property
+    @locked
     def weights(self) -> Array:
         """A read-only copy of w, in shape (questions, features, signals)."""
         weights = state.weights_of(*map(self._engine.fetch, ("base", "trace", "credit")))
@@ -174,6 +181,7 @@ class Horde:
         recent, lasting = self._root_mean_errors()
         return lasting - recent
 
+    @locked
     def save(self, path: "FilePath") -> None:
         """Write everything, traces too, so that a loaded horde continues exactly."""
         from habitus.core.files import write_saved
@@ -207,8 +215,9 @@ class Horde:
             f"<Horde of {len(self.questions):,} questions × {self.signals:,} signals, {self.rule}>"
         )
 
+    @locked
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self).from_saved, (self._saved(), self._threads, self.device)
+        return type(self).from_saved, (copy.deepcopy(self._saved()), self._threads, self.device)
 
     def _saved(self) -> "Saved":
         from habitus.core.files import Saved
@@ -222,6 +231,7 @@ class Horde:
         details = {name: getattr(self, name) for name in names}
         return Saved("Horde", details | {"questions": list(map(asdict, self.questions))}, arrays)
 
+    @locked
     def _root_mean_errors(self) -> Array:
         errors = self._engine.fetch("errors")
         self._require_converging()

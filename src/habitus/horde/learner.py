@@ -113,7 +113,8 @@ class Learner(Part):
             for row in range(len(x)):
                 values[row] = x[row]
             rows = Rows(self.live[question], values, self.zeros, self.ones, True, self.onward)
-            sweep(base, rows, Change(0, float32(0), out, out), out, self.scratch[0, _THEN])
+            unchanged = Change(0, float32(0), out, out, float32(0))
+            sweep(base, rows, unchanged, out, self.scratch[0, _THEN])
             overlap = traces.dot(trace, values)
         if overlap:
             sweeps.add_to(out, overlap, self.credit[question])
@@ -155,7 +156,7 @@ class Learner(Part):
             live = self.live_count[question]
             if rules.must_fold(after) or not live:
                 if live or gain:
-                    self._fold(question, lane, after)
+                    self._fold(question, lane, after, plan.dither)
                 after = rules.after_fold(after, question)
             if abs(after.fade) < rules.FADED:
                 stamps = self.stamps[question]
@@ -197,13 +198,13 @@ class Learner(Part):
             amounts[place], keep[place] = faded * now[place], faded * plan.decay
         sums, push, helper_push = scratch[_NOW], scratch[_PUSH], scratch[_HELPER_PUSH]
         rows = Rows(numbers, amounts, now, keep, not seen.sparse, self.onward)
-        sweep(base, rows, Change(0, gain, credit, helper_push), sums, scratch[_THEN])
+        sweep(base, rows, Change(0, gain, credit, helper_push, float32(0)), sums, scratch[_THEN])
         u_h, targets = self.helper_overlap[question], scratch[_TARGET]
         for signal in range(len(credit)):
             push[signal], helper_push[signal], u_h[signal] = rules.corrections(
                 plan, targets[signal], sums[signal], credit[signal], u_h[signal]
             )
-        change = Change(len(numbers), plan.decay * gain, credit, helper_push)
+        change = Change(len(numbers), plan.decay * gain, credit, helper_push, float32(0))
         sweep(
             base,
             Rows(numbers, now, now, keep, not seen.sparse, CACHED),
@@ -220,7 +221,7 @@ class Learner(Part):
             seen.rows[: seen.count], seen.now, seen.then, self.ones, not seen.sparse, self.onward
         )
         changed = seen.count if self.corrected and plan.correction else seen.leading if gain else 0
-        change = Change(changed, gain, self.credit[question], scratch[_PUSH])
+        change = Change(changed, gain, self.credit[question], scratch[_PUSH], plan.dither)
         sweep(base, rows, change, scratch[_NOW], scratch[_THEN])
 
     @kernel
@@ -245,7 +246,7 @@ class Learner(Part):
         state.average_errors(self.errors, question, float(squares), float(known), rho)
 
     @kernel
-    def _fold(self, question: int, lane: int, clock: Clock) -> None:
+    def _fold(self, question: int, lane: int, clock: Clock, dither: float32) -> None:
         """Pay the credit into the live rows, and rescale their trace."""
         trace, live = self.trace[question], self.live[question, : self.live_count[question]]
         sparse, amounts, keep = self.transition.sparse, trace, self.tables[lane, 1]
@@ -254,13 +255,13 @@ class Learner(Part):
             for place, row in enumerate(live):
                 amounts[place] = trace[row]
         rows = Rows(live, amounts, self.zeros, self.ones, not sparse, min(self.onward, 0))
-        self._pay(self.base[question], rows, self.credit[question], lane)
+        self._pay(self.base[question], rows, self.credit[question], lane, dither)
         if self.corrected:
             stamps = self.stamps[question]
             for place, row in enumerate(live):
                 keep[place], stamps[row] = clock.fade / stamps[row], clock.fade
             rows = Rows(live, amounts, self.zeros, keep, not sparse, min(self.onward, 0))
-            self._pay(self.helper_base[question], rows, self.helper_credit[question], lane)
+            self._pay(self.helper_base[question], rows, self.helper_credit[question], lane, dither)
         self.live_count[question] = (
             traces.rescale_sparse(trace, live, clock.scale, self.negligible)
             if sparse
@@ -268,8 +269,8 @@ class Learner(Part):
         )
 
     @kernel
-    def _pay(self, base: Array, rows: Rows, credit: Array, lane: int) -> None:
-        change = Change(len(rows.numbers), float32(-1), credit, self.zeros)
+    def _pay(self, base: Array, rows: Rows, credit: Array, lane: int, dither: float32) -> None:
+        change = Change(len(rows.numbers), float32(-1), credit, self.zeros, dither)
         sweep(base, rows, change, self.scratch[lane, _NOW], self.scratch[lane, _THEN])
         clear(credit)
 

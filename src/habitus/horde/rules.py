@@ -33,6 +33,13 @@ TINY = 1e-30
 FADED = 1e-200
 """Below this, `Clock.fade` starts again from 1."""
 
+STALL = 1e-3
+"""Rounding stalls a prediction at a relative error near 1e-7 ÷ (α x·x (1 − γ)). Steps are dithered
+where that divisor is below this."""
+
+_HALF_SPACING = 1.0001 * 2.0**-24
+_GOLDEN = 0.6180339887498949
+
 
 class Terms(NamedTuple):
     """What one question is told about one transition."""
@@ -62,6 +69,8 @@ class Clock(NamedTuple):
     """u·u."""
     fade: float
     """The product of TDRC's decays. A row of helpers is decayed when it is next touched."""
+    phase: float
+    """Of the dither. It steps by the golden ratio, which covers [0, 1) evenly."""
 
 
 class Overlap(NamedTuple):
@@ -92,6 +101,7 @@ class Plan(NamedTuple):
     u_then: float32
     u_u: float32
     then_then: float32
+    dither: float32
 
 
 @kernel
@@ -134,6 +144,8 @@ def plan_step(
     if alpha**2 * reach > terms.longest**2:
         alpha = terms.longest / math.sqrt(reach)
     step = alpha * terms.rho
+    stalls = step > 0 and alpha * overlap.now_now * (1 - terms.gamma) < STALL
+    phase = clock.phase + _GOLDEN - (clock.phase + _GOLDEN >= 1) if stalls else clock.phase
     decay = 1 - alpha if rule == TDRC else 1.0
     plan = Plan(
         float32(1 - terms.gamma if terms.timed else 1.0),
@@ -151,12 +163,13 @@ def plan_step(
         float32(u_then),
         float32(u_u),
         float32(overlap.then_then),
+        float32(0.5 - phase if stalls else 0.0),
     )
     follows = rule == ETD and not ended
     follow_on = 1 + terms.gamma * terms.rho * clock.follow_on if follows else 1.0
     fade = clock.fade * (decay if decay else TINY)
     peak = max(clock.peak, scale * carry)
-    return plan, Clock(scale * carry, peak, follow_on, carry * carry * u_u, fade)
+    return plan, Clock(scale * carry, peak, follow_on, carry * carry * u_u, fade, phase)
 
 
 @kernel
@@ -167,7 +180,7 @@ def must_fold(clock: Clock) -> bool:
 @kernel
 def after_fold(clock: Clock, question: int) -> Clock:
     peak = 1.0 if clock.scale else first_peak(question)
-    return Clock(1.0, peak, clock.follow_on, clock.square, clock.fade)
+    return Clock(1.0, peak, clock.follow_on, clock.square, clock.fade, clock.phase)
 
 
 @kernel
@@ -179,7 +192,7 @@ def first_peak(question: int) -> float:
 
 @kernel
 def after_restamp(clock: Clock) -> Clock:
-    return Clock(clock.scale, clock.peak, clock.follow_on, clock.square, 1.0)
+    return Clock(clock.scale, clock.peak, clock.follow_on, clock.square, 1.0, clock.phase)
 
 
 @kernel
@@ -216,9 +229,17 @@ def corrections(
 
 
 @kernel
-def moved(base: float32, added: float32, credit: float32, along: float32, push: float32) -> float32:
-    """A base after its trace rose by `added`, which must earn none of the earlier credit."""
-    return base - added * credit - along * push
+def moved(
+    base: float32, added: float32, credit: float32, along: float32, push: float32, dither: float32
+) -> float32:
+    """A base after its trace rose by `added`, which must earn none of the earlier credit.
+
+    `dither` is a share of the gap to the next float32. It makes the rounding right on average.
+    """
+    if not dither:
+        return base - added * credit - along * push
+    spacing = (base + base * float32(_HALF_SPACING)) - base
+    return base + (dither * spacing - added * credit - along * push)
 
 
 @kernel

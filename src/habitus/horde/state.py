@@ -49,7 +49,7 @@ def start_of(name: str, questions: int) -> Array | float:
     if name != "clocks":
         return float(name == "stamps")
     peaks = [first_peak(question) for question in range(questions)]
-    return np.column_stack(np.broadcast_arrays(1.0, peaks, 1.0, 0.0, 1.0))
+    return np.column_stack(np.broadcast_arrays(1.0, peaks, 1.0, 0.0, 1.0, 0.0))
 
 
 def weights_of(base: Array, trace: Array, credit: Array) -> Array:
@@ -89,7 +89,7 @@ def terms_at(table: Array, question: int) -> Terms:
 @kernel
 def clock_at(clocks: Array, question: int) -> Clock:
     c = clocks[question]
-    return Clock(c[0], c[1], c[2], c[3], c[4])
+    return Clock(c[0], c[1], c[2], c[3], c[4], c[5])
 
 
 @kernel

@@ -42,6 +42,7 @@ class Change(NamedTuple):
     gain: float32
     credit: Array
     push: Array
+    dither: float32
 
 
 @kernel
@@ -95,7 +96,8 @@ def _tile(
         sum_now, sum_then = sum_now + now * base, sum_then + then * base
         if signed < change.length:
             kept = rows.keep[place] * base
-            store(matrix, at, length, moved(kept, change.gain * now, credit, then, push))
+            after = moved(kept, change.gain * now, credit, then, push, change.dither)
+            store(matrix, at, length, after)
     store(sums_now, start, length, sum_now)
     store(sums_then, start, length, sum_then)
 
@@ -112,7 +114,8 @@ def _sweep_down(matrix: Array, rows: Rows, change: Change) -> tuple[float32, flo
         sum_now, sum_then = sum_now + now * base, sum_then + then * base
         if start < change.length:
             kept = load(rows.keep, start, length, NARROW) * base
-            store(matrix, start, length, moved(kept, change.gain * now, credit, then, push))
+            after = moved(kept, change.gain * now, credit, then, push, change.dither)
+            store(matrix, start, length, after)
     return total(sum_now), total(sum_then)
 
 
@@ -129,7 +132,7 @@ def _sweep_singly(
             sum_now, sum_then = sum_now + now * base, sum_then + then * base
             if place < change.length:
                 matrix[row, signal] = moved(
-                    rows.keep[place] * base, change.gain * now, credit, then, push
+                    rows.keep[place] * base, change.gain * now, credit, then, push, change.dither
                 )
         sums_now[signal], sums_then[signal] = sum_now, sum_then
 

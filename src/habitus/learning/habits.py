@@ -64,7 +64,7 @@ class NetworkHabit(Part):
     and the `recalled` columns show the network what it has just seen and done.
     """
 
-    saved = ("stamps", "episode", "since", "quickest", "prize")
+    saved = ("stamps", "episode", "since", "quickest", "prize", "unit")
 
     def __init__(
         self,
@@ -79,6 +79,7 @@ class NetworkHabit(Part):
         self.curiosity, self.adapt_gamma = curiosity, adapt_gamma
         self.stamps = np.zeros(_STAMPS, np.int32)
         self.episode, self.since, self.quickest, self.prize = 0, 0, 2**31, 0.0
+        self.unit = 0.0
         learner.informed = curiosity > 0
 
     @kernel
@@ -94,6 +95,8 @@ class NetworkHabit(Part):
         last, notes = learner.slot, learner.notes[0]
         extend(boredom.trail, boredom.state, learner.action)
         boredom.state = self._recall(reading, boredom.trail)
+        if reward and not self.unit and self.curiosity:
+            self._adopt_unit(abs(reward))
         if terminated:
             learner.finish(reward)
         else:
@@ -105,7 +108,21 @@ class NetworkHabit(Part):
             stamp = int(boredom.state * 1e6) % _STAMPS
             learner.bonuses[last] = self.stamps[stamp] != self.episode
             self.stamps[stamp] = self.episode
-            learner.bonus_weight = self.curiosity * (1 - learner.gamma) * (self.prize or 1.0)
+            learner.bonus_weight = self.curiosity * (1 - learner.gamma) * self._size()
+
+    @kernel
+    def _size(self) -> float:
+        """Of the task's rewards, as far as it is known."""
+        return self.prize or self.unit or 1.0
+
+    @kernel
+    def _adopt_unit(self, unit: float) -> None:
+        """All values so far come from curiosity alone, so they can take the first reward's unit."""
+        learner, self.unit = self.learner, unit
+        learner.bonus_weight *= unit
+        learner.values.shift *= unit
+        learner.values.scale *= unit
+        learner.explorer.temperature *= unit
 
     @kernel
     def _recall(self, reading: Array, trail: Array) -> float:

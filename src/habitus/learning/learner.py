@@ -1,6 +1,6 @@
 """Temporal-difference control with traces, over any approximator."""
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -37,14 +37,18 @@ class Learner(Chooser):
     grow with the number of weights and it works for any approximator.
     """
 
-    saved = ("policy", "slot", "trail", "taken", "discounts", "value", "best", "probability")
+    saved = (
+        *("policy", "slot", "trail", "taken", "discounts"),
+        *("value", "best", "probability", "largest"),
+    )
 
     def __init__(self, values: Any, mask: Array, settings: LearnerSettings, random: Random) -> None:
         super().__init__(values, mask, explorer_for(settings, len(mask)), random)
         self.step_size, self.lam = settings.step_size or 0.0, settings.lam or 0.0
         self.gamma = settings.gamma
         self.k, self.on_policy = settings.k, settings.rule == "sarsa"
-        self.reward_scale = settings.reward_scale
+        self.relative, self.largest = settings.reward_scale == "auto", 0.0
+        self.reward_scale = 1.0 if self.relative else cast(float, settings.reward_scale)
         self.policies, self.policy = 1, 0
         self.slot, self.trail = 0, 0
         self.taken = np.zeros(self.spare, np.int64)
@@ -56,6 +60,8 @@ class Learner(Chooser):
         require_within("the running policy", self.policy, 0, self.policies)
         require_within("the trace", np.array([self.slot, self.trail]), 0, len(self.taken))
         require_within("the trace's actions", self.taken, 0, len(self.q))
+        require_within("the trace's discounts", self.discounts, 0, 1 + 1e-9)
+        require_within("the largest reward", self.largest, 0, np.inf)
 
     @kernel
     def begin(self, reading: Array, policy: int) -> None:
@@ -88,7 +94,7 @@ class Learner(Chooser):
         self.evaluate(self.slot, self.policy)
         self.promised = self.explorer.choose(self.q, self.random) if self.on_policy else NO_ACTION
         next_value = self.q[self.promised] if self.on_policy else highest(self.q)
-        self._update(last, one_step_target(reward * self.reward_scale, discount, next_value))
+        self._update(last, one_step_target(self._scaled(reward), discount, next_value))
 
         action = self.taken[last]
         if self.trail > 1:
@@ -99,7 +105,14 @@ class Learner(Chooser):
     @kernel
     def finish(self, reward: float) -> None:
         """Learn from an ending that has no next state."""
-        self._update(self.slot, reward * self.reward_scale)
+        self._update(self.slot, self._scaled(reward))
+
+    @kernel
+    def _scaled(self, reward: float) -> float:
+        if not (self.relative and reward):
+            return reward * self.reward_scale
+        self.largest = max(self.largest, abs(reward))
+        return reward / self.largest
 
     @kernel
     def _update(self, slot: int, q_target: float) -> None:

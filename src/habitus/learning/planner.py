@@ -1,5 +1,7 @@
 """A table that learns from a model of the steps seen, not from the steps themselves."""
 
+from typing import cast
+
 from habitus.core.jit import kernel
 from habitus.core.part import Array
 from habitus.core.random import Random
@@ -20,7 +22,7 @@ class Planner(Chooser):
     ) -> None:
         super().__init__(sweeper.table, mask, explorer_for(settings, len(mask)), random)
         self.sweeper, self.also = sweeper, NO_ACTION
-        self.gamma, self.reward_scale = settings.gamma, settings.reward_scale
+        self.gamma, self.reward_scale = settings.gamma, cast(float, settings.reward_scale)
 
     def restored(self) -> None:
         require_within("the last action", self.action, NO_ACTION, len(self.q))

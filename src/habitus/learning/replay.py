@@ -6,7 +6,7 @@ import numpy as np
 
 from habitus.core.errors import DivergenceError
 from habitus.core.jit import kernel
-from habitus.core.part import Array
+from habitus.core.part import Array, grown
 from habitus.core.random import Random
 from habitus.core.snapshot import require_within
 from habitus.learning.chooser import NO_ACTION, Chooser
@@ -15,6 +15,9 @@ from habitus.learning.exploration import Explorer, highest
 from habitus.learning.recycling import RECYCLE_EVERY, recycle
 from habitus.learning.rules import gap_widened, lambda_value
 from habitus.learning.settings import ReplaySettings
+
+STEP_BYTES = 23
+"""What a remembered step takes beside its features and its mask."""
 
 _BATCH, _RUN, _ROUND, _NOTED = 32, 32, 1024, 128
 
@@ -29,10 +32,11 @@ class Replay(Chooser):
     With several policies, an ending pays its reward to the `winner` and `mismatch` to the rest.
     """
 
+    growing = ("taken", "rewards", "bonuses", "ends", "winners", "masks")
     saved = (
         *("slot", "action", "probability", "policy", "winner", "live", "gamma", "seen", "owed"),
         *("informed", "usual_reward", "votes", "bonus_weight", "noted", "notes"),
-        *("taken", "rewards", "bonuses", "ends", "winners", "masks"),
+        *growing,
     )
 
     def __init__(self, values: Deep, mask: Array, settings: ReplaySettings, random: Random) -> None:
@@ -47,18 +51,24 @@ class Replay(Chooser):
         self.seen, self.owed, self.informed = 0, 0.0, False
         self.usual_reward, self.votes = 0.0, 0
 
-        slots = self.spare
-        self.taken = np.full(slots, NO_ACTION)
+        slots = self.spare  # Zeros take no memory until they are written.
+        self.taken = np.zeros(slots, np.int64)
         self.rewards, self.bonuses = np.zeros(slots), np.zeros(slots, np.float32)
         self.ends, self.winners = np.zeros(slots, np.bool_), np.zeros(slots, np.int16)
-        self.masks = np.ones((slots, len(mask)), np.bool_)
+        self.masks = np.zeros((slots, len(mask)), np.bool_)
         self.noted = np.zeros((self.policies, _NOTED), np.int64)
         self.notes = np.zeros(self.policies, np.int64)
 
         self.drawn, self.order = np.zeros(_ROUND, np.int64), np.zeros(_ROUND, np.int64)
         self.targets, self.ahead = np.zeros((_ROUND, self.policies)), np.zeros(self.policies)
 
+    def rows_used(self, name: str) -> int:
+        return min(self.seen + 1, self.spare)
+
     def restored(self) -> None:
+        for name in self.growing:
+            setattr(self, name, grown(getattr(self, name), self.spare)[: self.spare])
+        require_within("the replay discount", self.gamma, 0, 1)
         require_within("the replay position", np.append(self.noted, self.slot), 0, len(self.taken))
         require_within("an action", np.append(self.taken, self.action), NO_ACTION, len(self.q))
         require_within(
@@ -200,6 +210,6 @@ class Replay(Chooser):
         spread = max(math.sqrt(max(squares / number - mean**2, 0.0)), 0.05 * abs(mean))
         if spread > 0:
             rate = 0.05 if values.updates else 1.0
-            shift = values.shift + rate * (mean - values.shift)
-            values.renormalise(shift, values.scale + rate * (spread - values.scale))
+            shift = (1 - rate) * values.shift + rate * mean
+            values.renormalise(shift, (1 - rate) * values.scale + rate * spread)
             self.explorer.temperature = self.temperature * values.scale

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import Field, NonNegativeFloat
 
 from habitus.core.settings import Settings
 
@@ -32,7 +32,11 @@ class LearnerSettings(Settings):
         default=False, description="Multiply it by the best value's size"
     )
     initial_value: float = Field(default=0.0, description="Every value's start; high ones explore")
-    reward_scale: float = Field(default=1.0, ge=0, description="Multiplies rewards before learning")
+    reward_scale: NonNegativeFloat | Literal["auto"] | None = Field(
+        default=None,
+        description="Multiplies rewards before learning; `auto` divides by the largest so far. "
+        "By default `auto` where a default would depend on the rewards' size, else 1",
+    )
 
     def completed(self, approximator: str) -> "LearnerSettings":
         """These settings with each one left open chosen to suit the approximator."""
@@ -41,13 +45,15 @@ class LearnerSettings(Settings):
             for name, value in _SUITS[approximator].items()
             if getattr(self, name) is None
         }
+        if self.initial_value or (self.temperature and not self.relative_temperature):
+            chosen["reward_scale"] = 1.0 if self.reward_scale is None else self.reward_scale
         return self.model_copy(update={"approximator": approximator, **chosen})
 
 
-_SUITS = {
-    "table": {"step_size": 0.2, "lam": 0.8, "epsilon": 0.05},
-    "linear": {"step_size": 0.1, "lam": 0.9, "epsilon": 0.01},
-    "network": {"step_size": 0.05, "lam": 0.8, "epsilon": 0.05},
+_SUITS: dict[str, dict[str, float | str]] = {
+    "table": {"step_size": 0.2, "lam": 0.8, "epsilon": 0.05, "reward_scale": 1.0},
+    "linear": {"step_size": 0.1, "lam": 0.9, "epsilon": 0.01, "reward_scale": 1.0},
+    "network": {"step_size": 0.05, "lam": 0.8, "epsilon": 0.05, "reward_scale": "auto"},
 }
 
 
@@ -77,8 +83,9 @@ class ReplaySettings(Settings):
         le=10**12,
         description="Steps after which replay and step size start to fall",
     )
-    memory: int = Field(
-        default=200_000, ge=100, le=10**8, description="Steps remembered, or as many as fit in 1 GB"
+    memory: int = Field(default=200_000, ge=100, le=10**8, description="Steps remembered")
+    gigabytes: float = Field(
+        default=1.0, gt=0, le=1000, description="Fewer steps are remembered if they would take more"
     )
     recency: Recency = Field(
         default=1.0,

@@ -6,7 +6,8 @@ import numpy as np
 
 from habitus.core.jit import kernel
 from habitus.core.part import Array, Part, grown
-from habitus.learning.model import NONE, Model
+from habitus.core.snapshot import require_within
+from habitus.learning.model import EDGES_A_BACKUP, NONE, Model
 from habitus.learning.queue import Queue
 from habitus.learning.table import Table
 
@@ -21,10 +22,11 @@ class Sweeper(Part):
     difference costs one multiplication an edge, however many outcomes a predecessor has.
     """
 
-    saved = growing = ("announced", "barred")
+    growing = ("announced", "barred")
+    saved = ("credit", *growing)
 
     def __init__(self, table: Table, sweeps: int, forgetting: float) -> None:
-        self.table, self.sweeps = table, sweeps
+        self.table, self.sweeps, self.credit = table, sweeps, 0
         self.model, self.queue = Model(table, forgetting), Queue()
         self.announced = np.full(1, table.initial)
         self.barred = np.zeros(table.cells.shape, np.bool_)
@@ -39,6 +41,7 @@ class Sweeper(Part):
         self.queue.admit(states)
 
     def restored(self) -> None:
+        require_within("the backups owed", -self.credit, 0, 2**31)
         self.queue.relink(self.rows_used("announced"))
 
     @kernel
@@ -49,38 +52,29 @@ class Sweeper(Part):
 
     @kernel
     def observe(self, state: int, action: int, reward: float, discount: float, target: int) -> None:
-        pair = state * self.model.actions + action
-        self.model.observe(pair, reward, discount, target)
-        self.set_reward(state, action, self.model.rewards[pair])
-
-    @kernel
-    def set_reward(self, state: int, action: int, reward: float) -> None:
-        """Change the model's reward, and bring the pair's value up to date with the model."""
-        model = self.model
-        pair = state * model.actions + action
-        model.rewards[pair] = reward
-        value, edge = model.rewards[pair], model.first_out[pair]
-        while edge != NONE:
-            value += model.weights[edge] * self.announced[model.targets[edge]]
-            edge = model.next_out[edge]
-        self.table.cells[state, action] = value
+        rate = self.model.observe(state * self.model.actions + action, reward, discount, target)
+        result, cells = reward + discount * self.announced[target], self.table.cells
+        # The model is a running mean of outcomes, and so its look-ahead is one of their values.
+        change = rate * (result - cells[state, action])
+        cells[state, action] = result if rate == 1 else cells[state, action] + change
         self._review(state)
 
     @kernel
     def sweep(self) -> None:
         model, cells = self.model, self.table.cells
-        for _ in range(self.sweeps):
-            if not self.queue.length:
-                return
+        self.credit += self.sweeps
+        while self.credit > 0 and self.queue.length:
             state = self.queue.pop()
             change = self.best(state) - self.announced[state]
             self.announced[state] += change
-            edge = model.first_in[state]
+            edge, edges = model.first_in[state], 0
             while edge != NONE:
                 source, action = divmod(model.sources[edge], model.actions)
-                cells[source, action] += model.weights[edge] * change
+                cells[source, action] += model.weight(edge) * change
                 self._review(source)
-                edge = model.next_in[edge]
+                edge, edges = model.next_in[edge], edges + 1
+            self.credit -= 1 + edges // EDGES_A_BACKUP
+        self.credit = min(self.credit, 0)
 
     @kernel
     def best(self, state: int) -> float:

@@ -9,7 +9,7 @@ from habitus.core.errors import DivergenceError
 from habitus.core.jit import kernel
 from habitus.core.part import Array, Part
 from habitus.core.snapshot import require_within
-from habitus.learning.model import NONE, Model
+from habitus.learning.model import EDGES_A_BACKUP, NONE, Model
 from habitus.options.actor_critic import LOGIT_RANGE, ActorCritic, V
 from habitus.options.basis import Weights
 from habitus.options.goals import Goals
@@ -18,6 +18,7 @@ from habitus.options.models import OptionModels
 from habitus.options.settings import PlanningSettings
 
 _AVERAGING = 0.05  # How fast an abstract outcome's worth follows the values of its states.
+_OPTIMISM = 0.01  # In largest rewards.
 _KNOWN = 0.8  # The share of an option's futures that its model must cover before it counts.
 
 
@@ -28,7 +29,7 @@ class Dyna(Part):
     remembered transition itself.
     """
 
-    saved = ("worth", "cursor", "credit", "present_credit", "look_aheads")
+    saved = ("worth", "cursor", "credit", "present_credit", "look_aheads", "largest")
 
     def __init__(
         self, learner: ActorCritic, models: OptionModels, memory: Memory, settings: PlanningSettings
@@ -36,20 +37,23 @@ class Dyna(Part):
         self.learner, self.models, self.memory = learner, models, memory
         self.tabular, self.has_goals = memory.basis.tabular, settings.goals and memory.by_state
         self.budget, self.focus = float(settings.budget), settings.focus
-        self.optimism, self.patience = settings.optimism, settings.patience
+        self.relative, self.largest = settings.optimism is None and self.tabular, 0.0
+        self.optimism = _OPTIMISM if settings.optimism is None else settings.optimism
+        self.patience = settings.patience
         hope = settings.option_optimism
         self.option_optimism = math.nan if hope is None else hope
         self.tries = Weights(memory.basis, len(learner.policy))
         self.action_model = Model(self.tries, settings.forgetting)  # type: ignore[arg-type]
         self.worth = np.zeros(memory.outcome_count, float32)
         """The value of ending with each outcome."""
-        self.goals = Goals(learner, self.worth, settings.optimism)
+        self.goals = Goals(learner, self.worth)
         self.deltas = np.zeros(len(learner.policy))
         self.cursor, self.credit, self.present_credit, self.look_aheads = 0, 0.0, 0.0, 0
 
     def restored(self) -> None:
         require_within("the planner's place", self.cursor, 0, self.memory.used)
         require_within("its credit", np.array([self.credit, self.present_credit]), -1e9, 1e7)
+        require_within("the largest reward", self.largest, 0, np.inf)
 
     def start_afresh(self) -> None:
         """Drop every value and the policy, and keep the models and goals."""
@@ -58,6 +62,21 @@ class Dyna(Part):
             weights.cells[:] = 0
         self.worth[~self.goals.is_goal] = 0
         self.learner.critic.cells[kept, V] = self.worth[kept]
+
+    @kernel
+    def measure(self, reward: float) -> None:
+        """Until the first reward, all values come from optimism, so they can take its unit."""
+        if self.relative and reward and not self.largest:
+            for row in self.learner.critic.cells[: self.memory.basis.states.count]:
+                for output in range(len(row)):
+                    row[output] *= abs(reward)
+            for outcome in range(len(self.worth)):
+                self.worth[outcome] *= abs(reward)
+        self.largest = max(self.largest, abs(reward))
+
+    @kernel
+    def _untried_value(self) -> float:
+        return self.optimism * self.largest if self.relative and self.largest else self.optimism
 
     @kernel
     def observe(self, x: Array, action: int, reward: float, discount: float, x_next: Array) -> None:
@@ -70,7 +89,7 @@ class Dyna(Part):
 
     @kernel
     def arrive(self, state: int, terminated: bool, value: float) -> None:
-        if self.has_goals and self.goals.arrive(state, terminated, value):
+        if self.has_goals and self.goals.arrive(state, terminated, value, self._untried_value()):
             self.tries.cells[:] = 0  # Values are new again, so options have something to say.
 
     @kernel
@@ -138,18 +157,19 @@ class Dyna(Part):
             if self.memory.masks[slot, action]:
                 pair = int(self.memory.x[slot, 0, 0]) * len(self.deltas) + action
                 target = model.rewards[pair] + self._bonus(model.visits[pair])
-                edge = model.first_out[pair]
+                edge, edges = model.first_out[pair], 0
                 while edge != NONE:
-                    target += model.weights[edge] * learner.critic.cells[model.targets[edge], V]
-                    edge = model.next_out[edge]
+                    target += model.weight(edge) * learner.critic.cells[model.targets[edge], V]
+                    edge, edges = model.next_out[edge], edges + 1
                 self.deltas[action] = target - learner.value - learner.advantages[action]
-                cost += 1
+                cost += 1 + edges // EDGES_A_BACKUP
         return cost
 
     @kernel
     def _bonus(self, visits: float) -> float:
         """Strehl and Littman's (2008), which keeps the search going until a reward is found."""
-        return self.optimism * ((1 - self.models.gamma) / math.sqrt(visits) if visits else 1.0)
+        share = (1 - self.models.gamma) / math.sqrt(visits) if visits else 1.0
+        return self._untried_value() * share
 
     @kernel
     def _replay(self, slot: int) -> int:
@@ -172,4 +192,5 @@ class Dyna(Part):
 
     @kernel
     def is_open(self, slot: int) -> bool:
-        return self.memory.open[slot] and not (self.has_goals and self.goals.fixed[slot])
+        fixed = self.has_goals and slot < len(self.worth) and self.goals.fixed[slot]
+        return self.memory.open[slot] and not fixed

@@ -16,20 +16,20 @@ class Goals(Part):
 
     saved = ("is_goal", "fixed", "searching")
 
-    def __init__(self, learner: ActorCritic, worth: Array, optimism: float) -> None:
-        self.learner, self.worth, self.optimism = learner, worth, optimism
+    def __init__(self, learner: ActorCritic, worth: Array) -> None:
+        self.learner, self.worth = learner, worth
         self.is_goal, self.fixed = (np.zeros(len(worth), np.bool_) for _ in range(2))
         self.searching = True
 
     @kernel
-    def arrive(self, state: int, terminated: bool, value: float) -> bool:
+    def arrive(self, state: int, terminated: bool, value: float, optimism: float) -> bool:
         """Note whether `state` ended the episode, and return whether that is news."""
         news = self.is_goal[state] != terminated
         self.is_goal[state] = terminated
         if terminated:
             self._set(state, value if news else 0.9 * self.worth[state] + 0.1 * value)
         elif news:
-            self._forget()
+            self._forget(optimism)
         if news:
             self.searching = True
             for is_goal in self.is_goal:
@@ -40,13 +40,13 @@ class Goals(Part):
         return news
 
     @kernel
-    def _forget(self) -> None:
+    def _forget(self, optimism: float) -> None:
         learner = self.learner
-        for state in range(1, learner.critic.basis.states.count):
+        for state in range(1, min(learner.critic.basis.states.count, len(self.worth))):
             if not self.is_goal[state]:
                 learner.actor.cells[state, :] = 0
                 learner.critic.cells[state, :] = 0
-                self._set(state, self.optimism)
+                self._set(state, optimism)
 
     @kernel
     def _set(self, state: int, value: float) -> None:

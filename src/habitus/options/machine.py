@@ -10,7 +10,7 @@ from habitus.options.basis import Basis, copy_features
 from habitus.options.dyna import Dyna
 from habitus.options.given import PythonOptions, TableOptions
 from habitus.options.models import ENDED, OUTCOMES
-from habitus.options.outcomes import Outcomes
+from habitus.options.outcomes import ELSEWHERE, Outcomes
 from habitus.options.policy import FlatPolicy
 from habitus.options.subtasks import Subtasks
 
@@ -62,6 +62,7 @@ class EngineMachine(Part):
                 predictors.seen.rho[:] = 0
                 predictors.learn(policy.x[:0], policy.x[:0], False, True)
             self.abandoned = False
+        self.planner.measure(reward)
         self.choices.weigh(policy.action, policy.chance, policy.least_chances)
         policy.perceive(reading, False)
         self._describe(reading, False)
@@ -74,7 +75,8 @@ class EngineMachine(Part):
         state.predictors.learn(policy.x_last, policy.x, terminated, truncated)
 
         way, discount = reward, 0.0 if terminated else policy.gamma
-        if terminated and self.planner.has_goals:  # To the models, a goal is one more state.
+        if terminated and self.planner.has_goals and self.outcome != ELSEWHERE:
+            # To the models, a goal is one more state.
             way, discount, end = 0.0, policy.gamma, OUTCOMES + self.outcome
         models.set_targets(way, end, terminated)
         models.predictors.learn(self.model_x_last, self.model_x, terminated, truncated)
@@ -114,4 +116,5 @@ class EngineMachine(Part):
     def _remember(self, reward: float, terminated: bool) -> None:
         policy, planner = self.policy, self.planner
         planner.memory.add(policy.x, self.model_x, policy.allowed, self.outcome, terminated)
-        planner.arrive(self.outcome, terminated, reward / policy.gamma)
+        if self.outcome != ELSEWHERE:
+            planner.arrive(self.outcome, terminated, reward / policy.gamma)

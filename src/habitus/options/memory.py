@@ -28,7 +28,8 @@ class Memory(Part):
     ) -> None:
         self.basis, self.model_basis = bases
         self.choices, self.outcome_count = choices, outcomes
-        self.capacity, self.by_state = capacity, by_state
+        # A table can outgrow its space, since a Box's bounds are only a hint.
+        self.capacity, self.by_state = 2**31 if by_state else capacity, by_state
         self.used, self.newest = 1, 0
         options, actions = choices.policy.shape
         self.x, self.model_x = (basis.blank(1) for basis in bases)
@@ -56,6 +57,7 @@ class Memory(Part):
         self.basis.require_valid(self.x)
         self.model_basis.require_valid(self.model_x)
         require_within("a remembered outcome", self.outcomes, 0, self.outcome_count)
+        require_within("a remembered discount", self.results[:, 1], 0, 1 + 1e-9)
         for actions in (self.firsts, self.actions):
             require_within("a remembered action", actions, NONE, self.masks.shape[1])
         if self.by_state and self.used != self.basis.size():

@@ -69,8 +69,10 @@ class PlanningSettings(Settings):
     patience: int = Field(
         default=10, ge=0, description="Tries of an action until options no longer speak for it"
     )
-    optimism: float = Field(
-        default=0.01, description="What an untried action in a table is taken to be worth"
+    optimism: float | None = Field(
+        default=None,
+        description="What an untried action in a table is taken to be worth; by default a "
+        "hundredth of the largest reward so far",
     )
     option_optimism: float | None = Field(
         default=None, description="The same for an option; by default it waits for its model"

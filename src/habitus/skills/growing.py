@@ -59,6 +59,7 @@ class GrowingLayer(Layer):
 
     def restored(self) -> None:
         require_within("the running skill", self.running, NO_ACTION, self.skills.policies)
+        require_within("the discount", self.discount, 0, 1 + 1e-9)
         self._offer_skills()
 
     def take_over(self, pace: float) -> None:

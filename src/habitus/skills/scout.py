@@ -102,8 +102,8 @@ class Scout(Part):
         if self.ways_back[state, skill] != UNSEEN:
             self._reach(self.ways_back[state, skill], cost + (1 + model.visits[pair]) ** 2, first)
         edge = model.first_out[pair]
-        while edge != NONE:
-            self._reach(model.targets[edge], cost + 1 / model.weights[edge], first)
+        while edge != NONE and self.reached <= _MOST_SEARCHED:
+            self._reach(model.targets[edge], cost + 1 / model.weight(edge), first)
             edge = model.next_out[edge]
 
     @kernel

@@ -2,9 +2,11 @@
 
 from typing import Any
 
-from habitus.core.migrations import agents, horde, predictor
+from habitus.core.migrations import agents, parts, predictor
 from habitus.core.part import Array
 
 
 def to_version_2(kind: str, details: dict[str, Any], arrays: dict[str, Array]) -> None:
-    {"Horde": horde, "Predictor": predictor}.get(kind, agents).to_version_2(details, arrays)
+    parts.to_version_2(arrays)
+    if kind != "Horde":
+        (predictor if kind == "Predictor" else agents).to_version_2(details, arrays)

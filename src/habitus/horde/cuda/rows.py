@@ -16,6 +16,7 @@ from habitus.horde.cuda.arguments import Books, Features
 BLOCK = 128
 """Threads in a block."""
 
+_NONE = float32(0)
 _FADE = rules.Clock._fields.index("fade")
 
 
@@ -40,7 +41,7 @@ def read_and_move(
     base: Array, first: int, features: Features, change: tuple, sums: Array, held: Array
 ) -> None:
     """Add base·x and base·x′ to `sums`, and change those rows on the same trip."""
-    (rows, values, count), (gain, credit, push) = features, change
+    (rows, values, count), (gain, credit, push, dither) = features, change
     for start in range(0, count, len(held)):
         _ask(base, first, rows, start, count, held)
         for ahead in range(len(held)):
@@ -51,7 +52,7 @@ def read_and_move(
                     before = held[ahead, own]
                     sums[0, own] += now * before
                     sums[1, own] += then * before
-                    after = rules.moved(before, gain * now, credit[own], then, push[own])
+                    after = rules.moved(before, gain * now, credit[own], then, push[own], dither)
                     if after != before:
                         _put(row, first, own, after)
 
@@ -84,14 +85,16 @@ def move_helpers(
                 row, now, keep = helpers[rows[place]], values[0, place], decay * fades[rows[place]]
                 for own in range(held.shape[1]):
                     kept, added = keep * held[ahead, own], decay * gain * now
-                    _put(row, first, own, rules.moved(kept, added, credit[own], now, push[own]))
+                    after = rules.moved(kept, added, credit[own], now, push[own], _NONE)
+                    _put(row, first, own, after)
 
 
 @cuda.jit(device=True)
 def fold(
-    matrix: Array, first: int, books: Books, question: int, credit: Array, fades: bool, held: Array
+    matrix: Array, first: int, books: Books, question: int, change: tuple, fades: bool, held: Array
 ) -> None:
     """Pay the credit into the live rows, and clear it."""
+    credit, dither = change
     rows, count, trace = books.live[question], books.live_count[question], books.trace[question]
     for start in range(0, count, len(held)):
         _ask(matrix, first, rows, start, count, held)
@@ -102,8 +105,12 @@ def fold(
                     keep = float32(books.clocks[question, _FADE] / books.stamps[question, number])
                 row, amount = matrix[number], trace[number]
                 for own in range(held.shape[1]):
+                    kept = keep * held[ahead, own]
                     _put(
-                        row, first, own, rules.folded(keep * held[ahead, own], amount, credit[own])
+                        row,
+                        first,
+                        own,
+                        rules.moved(kept, -amount, credit[own], _NONE, _NONE, dither),
                     )
     for own in range(len(credit)):
         credit[own] = 0

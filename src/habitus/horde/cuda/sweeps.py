@@ -68,7 +68,7 @@ def sweep_kernel(corrected: bool, span: int) -> Any:
             change = plan.decay, gain, helper_credit, helper_push
             rows.move_helpers(helpers, first, features, fades, change, held)
         rows.read_and_move(
-            weights.base[question], first, features, (gain, credit, push), sums, held
+            weights.base[question], first, features, (gain, credit, push, plan.dither), sums, held
         )
         squares = known = size = float32(0)
         for own in range(span):
@@ -86,9 +86,11 @@ def sweep_kernel(corrected: bool, span: int) -> Any:
             diverged[0] = question
         if books.plans[question, FOLDS]:
             more = cuda.local.array((ahead_folding, span), float32)
-            rows.fold(weights.base[question], first, books, question, credit, False, more)
+            rows.fold(
+                weights.base[question], first, books, question, (credit, plan.dither), False, more
+            )
             if corrected:
-                rows.fold(helpers, first, books, question, helper_credit, True, more)
+                rows.fold(helpers, first, books, question, (helper_credit, plan.dither), True, more)
         scatter(credit, weights.credit[question], first)
         if corrected:
             scatter(helper_credit, weights.helper_credit[question], first)
@@ -111,7 +113,7 @@ def _plan_at(plans: Array, question: int) -> Plan:
     p = plans[question]
     return Plan(
         p[0], p[1], p[2], p[3], p[4], p[5], p[6], p[7],
-        p[8], p[9], p[10], p[11], p[12], p[13], p[14],
+        p[8], p[9], p[10], p[11], p[12], p[13], p[14], p[15],
     )  # fmt: skip
 
 

@@ -1,0 +1,55 @@
+"""`copy.deepcopy` and `pickle` for agents. Compiled parts hold addresses, so both go by a save."""
+
+import copy
+import pickle
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+import cloudpickle
+
+from habitus.agents.environments import second_env
+from habitus.agents.saving import revive, to_saved
+from habitus.core.files import Saved
+
+if TYPE_CHECKING:
+    from habitus.agents.agent import Agent
+
+
+def deep_copy(agent: "Agent", memo: dict[int, Any]) -> Any:
+    return _rebuild(*_take_apart(agent, lambda thing: copy.deepcopy(thing, memo)))
+
+
+def reduce(agent: "Agent") -> tuple[Any, ...]:
+    """Plain pickle takes no lambda, and those are what functions and wrappers often are."""
+    return _unpickle, _take_apart(agent, cloudpickle.dumps)
+
+
+def _take_apart(agent: "Agent", pack: Callable[[Any], Any]) -> tuple[Any, ...]:
+    """An environment that holds a device or a connection stays behind."""
+    with agent._lock:
+        saved = copy.deepcopy(to_saved(agent))
+        try:
+            env = pack(None if agent.make_twin else agent.env)
+        except Exception:
+            env = pack(None)
+        return (
+            type(agent),
+            saved,
+            env,
+            pack((agent.functions, agent.make_twin, agent.acting_random)),
+        )
+
+
+def _unpickle(kind: type["Agent"], saved: Saved, env: bytes, rest: bytes) -> "Agent":
+    return _rebuild(kind, saved, pickle.loads(env), pickle.loads(rest))
+
+
+def _rebuild(kind: type["Agent"], saved: Saved, env: Any, rest: tuple[Any, ...]) -> "Agent":
+    agent, (functions, make_twin, random) = kind.__new__(kind), rest
+    if make_twin:
+        with suppress(Exception):  # A simulator may allow only one instance.
+            env = second_env(make_twin, None)
+    revive(agent, saved, env, functions)
+    agent.make_twin, agent.made_env, agent.acting_random = make_twin, env is not None, random
+    return agent

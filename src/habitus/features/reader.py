@@ -1,0 +1,136 @@
+"""The gate between an environment's Python objects and compiled code, which checks no bounds."""
+
+import math
+from collections.abc import Callable, Mapping
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from habitus.core.errors import InputError
+from habitus.core.part import Array
+from habitus.features.columns import Columns, Field
+from habitus.features.integers import EXACT, LargeIntegers
+from habitus.features.keys import member
+from habitus.features.senses import EMPTY_MASK, FINE, LARGE, MARKERS, ODD_MASK, Senses
+
+Function = Callable[[Any], Any]
+
+
+def function_field(name: str, function: Function, observation: Any) -> Field:
+    """The field that a user's function adds to the reading, judged from one observation."""
+    result = function(observation)
+    try:
+        numbers = np.asarray(result)
+        if all(isinstance(x, Integral) for x in np.asarray(result, object).flat):
+            numbers = np.zeros(numbers.shape, int)  # NumPy has no type for the largest integers.
+    except ValueError:
+        numbers = np.asarray(None)
+    if numbers.dtype.kind not in "biuf" or not numbers.size:
+        raise InputError(f"{name} must return a number or a flat list of numbers, not {result!r}.")
+    if not np.isfinite(numbers).all():
+        raise InputError(f"{name} returned {result!r}. Make it return finite numbers.")
+    kind = "real" if numbers.dtype.kind == "f" else "whole"
+    return Field.of((name,), numbers.shape, kind, -np.inf, np.inf)  # type: ignore[arg-type]
+
+
+class Reader:
+    """Copies observations into `Senses`, so an environment may reuse its own buffers."""
+
+    def __init__(
+        self,
+        senses: Senses,
+        columns: Columns,
+        functions: list[Function | None],
+        integers: LargeIntegers,
+    ) -> None:
+        """`functions` has an entry for each field to read: `None` for the observation's own."""
+        self.senses, self.columns, self.integers = senses, columns, integers
+        self.functions, self.masked = functions, senses.masked
+        self.targets = [
+            (field, function, senses.reading[span[0] : span[-1] + 1].reshape(field.shape))
+            for field, span, function in zip(columns.fields, columns.spans, functions, strict=False)
+        ]
+        self.fault = senses.bind("fault", True, True)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A copy needs views of its own reading.
+        return type(self), (self.senses, self.columns, self.functions, self.integers)
+
+    def read(self, observation: Any, mask: Any, learning: bool, ended: bool = False) -> None:
+        values = []
+        for field, function, target in self.targets:
+            value = observation if function is None else function(observation)
+            try:
+                if function is None:
+                    for key in field.path:
+                        try:
+                            value = value[key]
+                        except KeyError:
+                            value = member(value, key)
+                values.append(value)
+                if type(value) is not int or field.shape:
+                    value = np.asarray(value)
+                    if value.shape != field.shape:
+                        raise ValueError(f"its shape is {value.shape}, not {field.shape}")
+                target[...] = value
+            except (LookupError, TypeError, ValueError, OverflowError) as error:
+                raise InputError(_misshapen(field, function, error)) from None
+        if self.masked != (mask is not None):
+            self.masked = self.senses.masked = mask is not None
+        if mask is not None:
+            self._offer(mask)
+        if (fault := self.fault(learning, ended)) == FINE:
+            return
+        if fault == LARGE:
+            for (_, _, target), value in zip(self.targets, values, strict=True):
+                self._keep_exact(target.reshape(-1), value, learning)
+            fault = self.senses.settle_mask(learning, ended)
+        if fault != FINE:
+            raise InputError(self._explain(fault))
+
+    def _offer(self, mask: Any) -> None:
+        offered = self.senses.offered
+        try:
+            if isinstance(mask, str | Mapping) or len(mask) != len(offered):
+                raise ValueError
+            offered[...] = mask
+        except (TypeError, ValueError):
+            raise InputError(
+                f"An action mask needs one 0 or 1 for each of the {len(offered)} actions, "
+                f"and this one is {mask!r}."
+            ) from None
+
+    def _keep_exact(self, target: Array, value: Any, learning: bool) -> None:
+        for index in np.flatnonzero(np.abs(target) >= EXACT):
+            if isinstance(number := np.asarray(value, object).flat[index], Integral):
+                target[index] = self.integers.to_float(int(number), learning)
+
+    def _explain(self, column: int) -> str:
+        senses = self.senses
+        if column == EMPTY_MASK:
+            return "The action mask allows no action. Allow one, or end the episode."
+        if column == ODD_MASK:
+            within = senses.reading[senses.mask_columns]
+            mask = senses.offered if np.isin(within, (0, 1)).all() else within
+            return f"An action mask holds 1 for an allowed action and 0 for another, not {mask}."
+        value, low, high = (x[column] for x in (senses.reading, senses.low, senses.high))
+        found = f"{self.columns.name(column)} is {value:g}"
+        if not math.isfinite(value):
+            return f"{found}. Make it a finite number."
+        if value in MARKERS and column in senses.open_below:
+            return (
+                f"{found}, which looks like a marker for a missing value. Replace it in a wrapper "
+                "or, if it is real, give the space a lower bound."
+            )
+        reach = f" from {low:g} to {high:g}" if math.isfinite(low) else ""
+        return (
+            f"{found}, outside its space of whole numbers{reach}. "
+            "Correct the observation or the environment's observation_space."
+        )
+
+
+def _misshapen(field: Field, function: Function | None, error: Exception) -> str:
+    if function is None:
+        return f"{field.name} does not match the observation space ({error}). Correct one of them."
+    return f"{field.name} changed length or type ({error}). Return as many numbers every time."
