@@ -149,3 +149,50 @@ def test_bad_options_write_nothing(frame, content, options, message):
     with pytest.raises(InputError, match=message):
         run("log.csv", "--out", "out", *options)
     assert not list(Path().glob("out/*"))
+
+
+def test_an_unsupported_answer_is_left_empty(frame):
+    frame.assign(a=["rare" if row in (50, 150, 250) else "usual" for row in range(300)]).to_csv(
+        "log.csv", index=False
+    )
+    run("log.csv", "--action", "a", "--horizons", "1,200", "--out", "out", "--no-report")
+    late = pd.read_csv("out/predictions.csv")[200:].notna().any()
+    assert late[["x@1", "x@200", "x@1|usual"]].all()
+    assert not late[["x@1|rare", "x@200|rare", "x@200|usual"]].any()
+
+
+@pytest.mark.parametrize(
+    ("form", "options"),
+    [
+        ("%Y-%m-%d %H:%M", []),
+        ("%Y-%m-%d %H:%M", ["--timezone", "Europe/Paris"]),
+        ("%Y-%m-%d %H:%M%z", []),
+        ("%d.%m.%Y %H:%M %Z", []),
+        ("%Y-%m-%d %H:%M Europe/Paris", []),
+        ("%d|%m|%Y %H:%M %z", ["--date-format", "%d|%m|%Y %H:%M %z"]),
+    ],
+)
+def test_daily_patterns_follow_the_local_clock(frame, form, options):
+    times = pd.date_range("2024-10-20", "2024-10-31", freq="30min", tz="Europe/Paris")
+    heating = 5.0 * ((times.hour >= 7) & (times.hour < 17))
+    pd.DataFrame({"time": times.strftime(form), "x": heating}).to_csv("log.csv", index=False)
+    run("log.csv", "--horizons", "2h", "--out", "out", "--no-report", *options)
+    live = run("-", "--horizons", "2h", *options, given=Path("log.csv").read_bytes())
+    assert live == Path("out/predictions.csv").read_text()
+    expected = Predictor(horizons="2h").learn(heating, times).predictions.ravel()
+    np.testing.assert_allclose(pd.read_csv("out/predictions.csv")["x@2h"], expected, atol=1e-9)
+
+
+def test_a_run_under_way_has_no_file_to_leave_behind(frame):
+    log, seen = FileLog(Path("log.csv"), LogOptions()), []
+    predict_file(
+        log, predictor_for(log, None), Path("out"), lambda _: seen.append([*Path("out").iterdir()])
+    )
+    assert len(seen) > 1
+    assert not any(seen)
+
+
+def test_a_name_that_the_console_lacks_is_escaped(frame):
+    Path("log.csv").write_text("Δp\n1\n2\n", "utf-8")
+    command = ["predict", "log.csv", "--no-report"]
+    assert "\\u0394p" in CliRunner("cp1252").invoke(app, command, catch_exceptions=False).stdout

@@ -71,6 +71,11 @@ SPELLINGS = {
     ),
     "day of the year": text(date="%Y,%j,%H", header="YEAR,DOY,HR,speed,load"),
     "date and hour": text(date="%Y-%m-%d,%H", header="date,hour,speed,load"),
+    "digits in two columns": text(date="%Y%m%d,%H%M%S", header="date,time,speed,load"),
+    "parts as fractions": text(date="%Y.0,%m.0,%d.0,%H.0", header="year,month,day,hour,speed,load"),
+    "dashes for units": text().replace("load\n", "load\n,-,-\n"),
+    "a version is no date": text(date="1.2.10,%Y-%m-%d %H:%M", header="firmware,when,speed,load"),
+    "R's dates as row names": text(date='"%Y-%m-%d %H:%M"', header="speed,load"),
     "time before date": text(date="%H:%M,%Y-%m-%d", header="time,date,speed,load"),
     "a counter named #": row_names(text(), '"#",'),
     "a counter named # and spaces": row_names(text(" ", "%Y-%m-%dT%H:%M"), "# ").replace(",", " "),
@@ -176,6 +181,8 @@ DAMAGE = [
     ("x,y\n1,2\n3,4\n5,6\n7,8,9\n", "Line 5 has 3 cells", None),
     ('x,y\n1,2\n3,"4\n5,6\n', "quotation mark", None),
     ("time,x\n0.5,20,55\n1.5,21,56\n", "Line 2 has 3 cells", None),
+    ("when,x\n2024-05-01,20,55\n2024-05-02,21,56\n", "Line 2 has 3 cells", None),
+    ("t temp C y\n0 20 55\n1 21 56\n", "Line 2 has 3 cells", None),
     ("x,y\n1.5,20,55\n2.5,21,56\n", "Line 2 has 3 cells", None),
     ('{"x": 1}\n{"x": 2\n', "Line 2 is not one whole JSON", None),
     ("x\n20\n-9999\n20.1\n", "add --missing -9999.", {"missing": ("-9999",)}),
@@ -309,6 +316,8 @@ def test_midnight_shows_the_order_of_a_date(read, form):
         ("timestamp", 612_614_307, 4000, False),
         ("timestamp", 1_712_614_307, 4000, False),
         ("timestamp", 1_712_614_307_000, 10**7, False),
+        ("timestamp", 1_712_614_307, 100_000, False),
+        ("timestamp", 1_712_614_307, 720, True),
         ("time", 700_000_000, 10, False),
         ("timestamp", 1_712_614_307, 60, True),
         ("timestamp", 700_000_000, 3600, True),
@@ -356,6 +365,11 @@ def test_newest_first_gives_the_sorted_result(read, chunk):
             ]
 
 
+def test_seconds_and_nanoseconds_are_one_time(read):
+    log, _, times, _ = read("sec,nanosec,x\n7,500000000,1\n7,750000000,2\n8,0,3\n")
+    assert (log.signals, times.tolist()) == (["x"], [7.5, 7.75, 8])
+
+
 def test_a_counter_is_known_by_its_name_or_its_place(read):
-    rows = "".join(f"{n},{n + 7},{n},{n % 3}\n" for n in range(1, 30))
-    assert read("k,seq,ramp,NO\n" + rows, chunk=999)[0].signals == ["ramp", "NO"]
+    rows = "".join(f"{n},{n + 7},{n},{n % 3},{n + 50}\n" for n in range(1, 30))
+    assert read("k,seq,ramp,NO,packets\n" + rows, chunk=999)[0].signals == ["ramp", "NO"]

@@ -94,6 +94,18 @@ def test_sensors_may_have_times_of_their_own(read, key):
     assert np.isnan(readings).sum() == 48
 
 
+def test_the_first_sensor_may_fill_the_first_chunk(read):
+    np.testing.assert_array_equal(read(csv(BY_SENSOR, sensor="what"))[1], WIDE)
+
+
+@pytest.mark.parametrize("live", [False, "slowly"])
+def test_sensors_at_one_level_are_told_apart_by_a_likely_name(read, live):
+    alike = STAGGERED.assign(value=np.random.default_rng(0).normal(size=48))
+    log, readings, *_ = read(csv(alike, sensor="room", value="x"), live, chunk=999)
+    assert log.signals[-2:] in (["temp/x", "co2/x"], ["co2/x", "temp/x"])
+    assert readings[-1, log.signals.index("co2/x")] == alike.value.iloc[-1]
+
+
 def test_a_sensor_of_words_is_left_out(read):
     door = BY_SENSOR[:24].assign(sensor="door", value=["on", "off"] * 12)
     states = BY_SENSOR.astype({"value": object})

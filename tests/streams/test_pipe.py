@@ -46,14 +46,12 @@ BAD_LINES = [
 ]
 
 
-@pytest.mark.parametrize("live", [True, "slowly"])
-@pytest.mark.parametrize("place", [2, 30, 60])
+@pytest.mark.parametrize(("live", "place"), [(True, 30), ("slowly", 8), ("slowly", 12)])
 @pytest.mark.parametrize("bad", BAD_LINES, ids=lambda bad: repr(bad[:20]))
 def test_a_bad_line_costs_a_notice(read, bad, place, live):
-    if (bad.startswith(b"3,") and place == 2) or (b"\n" in bad and place != 30):
-        pytest.skip("In step there, or as likely a restart.")
-    log, *found = read(piped([*LINES[:place], bad + b"\n", *LINES[place:]]), live, chunk=999)
-    for ours, clean in zip(found, read(piped(LINES), True, chunk=999)[1:], strict=True):
+    lines = LINES if live is True else LINES[: 12 + (b"\n" in bad)]
+    log, *found = read(piped([*lines[:place], bad + b"\n", *lines[place:]]), live, chunk=999)
+    for ours, clean in zip(found, read(piped(lines), True, chunk=999)[1:], strict=True):
         np.testing.assert_array_equal(ours, clean)
     assert len(log.told) == 1 + bad.count(b"\n")
     assert f"ine {place + 2}" in log.told[0] or "longer than" in log.told[0]
@@ -76,6 +74,11 @@ def test_a_restart_and_an_outage_lose_no_line():
     assert table.time.tolist() == [*range(60), *range(60), *range(10**6, 10**6 + 5)]
     assert table.notna().all(axis=None)
     assert told == ["The clock restarted on line 62."]
+
+
+def test_a_log_that_runs_backwards_is_refused():
+    with pytest.raises(habitus.InputError, match="as a file"):
+        answer(piped(LINES[::-1]))
 
 
 def test_a_later_sensor_joins_and_text_is_left_out_once():

@@ -22,7 +22,7 @@ from habitus.streams.logs.decoder import Log
 from habitus.streams.logs.log import FileLog
 from habitus.streams.logs.rows import ACTION, OFFSET, PROBABILITY, TIME, Block
 from habitus.streams.output import write_header, write_rows
-from habitus.streams.pipe import LiveLog
+from habitus.streams.pipe import LiveLog, Tell
 from habitus.streams.predictor import MAX_PREDICTIONS, MAX_SIGNALS, Forecasts, Predictor
 
 HORIZONS = "1,10,100"
@@ -115,7 +115,7 @@ def _require_clock(log: Log, predictor: Predictor) -> None:
             )
 
 
-def _join(predictor: Predictor, names: list[str], tell: Callable[[str], object]) -> bool:
+def _join(predictor: Predictor, names: list[str], tell: Tell) -> bool:
     """Add the new signals for which there is room, and return whether there were any."""
     new, had = [name for name in names if name not in predictor.signals], len(predictor.signals)
     most = min(MAX_SIGNALS, MAX_PREDICTIONS // len(predictor.questions))
@@ -129,7 +129,7 @@ def _join(predictor: Predictor, names: list[str], tell: Callable[[str], object])
 
 
 @contextmanager
-def _saving(predictor: Predictor, path: Path, tell: Callable[[str], object]) -> Iterator[None]:
+def _saving(predictor: Predictor, path: Path, tell: Tell) -> Iterator[None]:
     """Save however the block ends, and at intervals from a thread, since a pipe may fall silent."""
 
     def keep_saving(saved: int = 0) -> None:
@@ -141,6 +141,8 @@ def _saving(predictor: Predictor, path: Path, tell: Callable[[str], object]) -> 
             except OSError as error:
                 tell(f"Could not save, and will try again: {error}")
 
+    for scratch in path.parent.glob(f".{path.name}.*.partial"):  # From a run that was killed.
+        scratch.unlink()
     stop, saver = threading.Event(), threading.Thread(target=keep_saving, daemon=True)
     saver.start()
     try:

@@ -1,6 +1,7 @@
 """A log's time as seconds, whether it holds numbers or dates."""
 
 import re
+from contextlib import suppress
 from functools import lru_cache
 from itertools import product
 from typing import Any
@@ -24,9 +25,10 @@ _STAMP = (
     r" ?(?P<half>(?i:[ap]\.?m\.?))? ?(?P<zone>[A-Z(\[+-].*)?)?$"
 )
 _RESPELLINGS = {
+    r"^(\d+)[.,]0 (\d+)[.,]0 (\d+)[.,]0\b": r"\1 \2 \3",
     r"([ T]\d\d?)\.(\d\d)\.(\d\d)": r"\1:\2:\3",
-    r"^(\d{8})[ T_-]?(\d\d)(\d\d)(\d\d)": r"\1 \2:\3:\4",
-    r"^(\d{8})[ T_-]?(\d\d)(\d\d)$": r"\1 \2:\3",
+    r"^(\d{8}|\d+\W\d+\W\d+\b)[ T_-]?(\d\d)(\d\d)(\d\d)": r"\1 \2:\3:\4",
+    r"^(\d{8}|\d+\W\d+\W\d+\b)[ T_-]?(\d\d)(\d\d)$": r"\1 \2:\3",
     r"^(.*?) (\d+:\d\d.*) (\d{4})$": r"\1 \3 \2",
 }
 _NAMED = [order.format(m) for order in ("%d {} %Y", "{} %d %Y", "{} %d, %Y") for m in ("%b", "%B")]
@@ -40,41 +42,49 @@ _ZONES |= {"EDT": -4, "EST": -5, "CDT": -5, "MDT": -6, "MST": -7, "PDT": -7, "PS
 
 
 class NumberClock:
-    """The unit is the one given, or in the column's name, or that makes it a likely Unix time."""
+    """The unit is the one given, or in the column's name, or that makes it a likely Unix time.
+
+    A second column holds nanoseconds.
+    """
 
     doubt = ""
 
-    def __init__(self, name: str, unit: str | None, cells: Cells) -> None:
+    def __init__(self, names: list[str], unit: str | None, cells: Cells) -> None:
+        name = names[0]
         words = re.findall("[a-zµ]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name).lower())[::-1]
         unit = unit or next((u for w, u in product(words, _UNITS) if re.match(_UNITS[u], w)), None)
         first = np.median(np.nan_to_num(cells.numbers([name])[:3], posinf=0))
         self.epoch = [u for u in ("s", "ms", "us", "ns") if 5e8 < first * SECONDS[u] < 5e9]
-        self.given = unit or ("d" if "date" in words and not self.epoch else None)
-        self.unit, self.names, self.first = self.given or [*self.epoch, "s"][0], [name], np.zeros(0)
+        self.given = unit or ("d" if "date" in words and first < 1e5 else None)
+        self.unit, self.names, self.first = self.given or [*self.epoch, "s"][0], names, np.zeros(0)
 
     def __str__(self) -> str:
         return f"in {self.unit}" + ", unless --time-unit says otherwise" * (not self.given)
 
     def read(self, cells: Cells) -> tuple[Array, Array]:
-        numbers, scale = cells.numbers(self.names)[:, 0], SECONDS[self.unit]
-        seconds = numbers * scale if scale >= 1 else numbers / round(1 / scale)
+        (numbers, *fraction), scale = cells.numbers(self.names).T, SECONDS[self.unit]
+        seconds = (numbers * scale if scale >= 1 else numbers / round(1 / scale)) + sum(
+            fraction
+        ) / 1e9
         if len(self.first) < 2:
             self.first = np.union1d(self.first, seconds[np.isfinite(seconds)])
         return seconds, np.full(len(seconds), np.nan)
 
     def has_unit(self) -> bool:
         """Long whole steps may be milliseconds, and a spreadsheet counts days since 1900. A time
-        since boot can pass for a Unix time, but seldom with steps that a person would choose.
+        since boot can pass for a Unix time, but its steps are seldom whole minutes.
         """
         first, step = self.first[:1].sum(), np.median(np.diff(self.first).tolist() or 0)
         if self.given or self.epoch:
-            chosen = np.isclose(step, [600, 900, 1200, 1800, HOUR * round(step / HOUR) or 1], 0.02)
-            return bool(self.given or chosen.any() or (step < 500 and 1e9 < first < 2.5e9))
+            minutes = abs((step + 30) % 60 - 30) <= 5 < abs((step + 500) % 1000 - 500) and step > 30
+            return bool(self.given or minutes or (step < 500 and 1e9 < first < 2.5e9))
         return not (36_526 < first < 55_000 if (self.first % 1).any() else step >= 5)
 
     def stamps(self, cells: Cells, times: Array) -> Any:
         """The times as they go into the output: as written, but with a decimal point."""
-        texts = cells.text(self.names)
+        texts = (
+            cells.text(self.names[:1]) if len(self.names) == 1 else pa.array(times).cast("string")
+        )
         odd = pc.any(pc.match_substring_regex(texts, r"[^\d.]")).as_py()
         return cells.numerals.respelled(texts) if odd or cells.numerals.decimal == "," else texts
 
@@ -101,14 +111,15 @@ class DateClock:
             part = cells.numbers([name])[:, 0] * SECONDS[unit]
             local += np.where(part > DAY, np.inf, part)
         self.in_utc |= bool(np.isfinite(offsets).any())
-        return local - np.nan_to_num(offsets), offsets
+        return np.round(local - np.nan_to_num(offsets), 6), offsets
 
     def _local(self, cells: Cells) -> tuple[Array, Array]:
         offsets, form = np.full(len(cells.lines), np.nan), "".join(self.formats[:1])
-        if (
-            pa.types.is_timestamp((dates := cells.columns[self.names[0]]).type)
-            and not self.written[1:]
-        ):
+        dates = cells.columns[self.names[0]]
+        if form == "%Y-%m-%d" and dates.type == pa.string():
+            with suppress(pa.ArrowInvalid):  # Plain ISO 8601 is ten times as fast this way.
+                dates = dates.cast(pa.timestamp("ns", "UTC" if str(dates[0])[-1:] == "Z" else None))
+        if pa.types.is_timestamp(dates.type) and not self.written[1:]:
             local = _seconds(pc.local_timestamp(dates))
             return local, np.round(local - _seconds(dates)) if dates.type.tz else offsets
         texts = cells.text(self.written) if self.written else pa.repeat("0:00", len(offsets))
@@ -158,7 +169,7 @@ class DateClock:
 
     def stamps(self, cells: Cells, times: Array) -> Any:
         """The times as they go into the output: ISO 8601, and in UTC if the log has offsets."""
-        micros = np.round(np.nan_to_num(times, posinf=0) * 1e6).astype(np.int64)
+        micros = np.round(np.nan_to_num(times) * 1e6).astype(np.int64)
         texts = pc.utf8_rtrim(
             pc.utf8_rtrim(pa.array(micros, "timestamp[us]").cast("string"), "0"), "."
         )

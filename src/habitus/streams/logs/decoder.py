@@ -1,5 +1,6 @@
 """What reading a file and reading a pipe share: cells as numbers, and numbers as signals."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain
@@ -27,7 +28,8 @@ from habitus.streams.logs.rows import (
     Block,
     Gatherer,
 )
-from habitus.streams.logs.sources import MAX_COLUMNS, Cells, Source, for_each
+from habitus.streams.logs.sources import Cells, Source, for_each
+from habitus.streams.logs.text import MAX_COLUMNS
 from habitus.streams.predictor import MAX_ACTIONS
 
 JOINT = "\x1f"
@@ -81,7 +83,9 @@ class Log:
         return chain([first], chunks)
 
     def _reset(self) -> None:
-        self.sensors, self.series = dict[str, int](), dict[tuple[int, str], int]()
+        self.sensors, self.series = dict[str, int](), list[tuple[int, str]]()
+        self.numbers = defaultdict[int, list[int]](list)
+        """By sensor and column, the place in `series`."""
         self.extremes, self.places = Extremes(MAX_COLUMNS + 1), np.full(MAX_COLUMNS + 1, -1)
         self.time, self.gatherer = np.nan, Gatherer()
         self.texts: dict[int, tuple[str, int]] = {}
@@ -147,11 +151,12 @@ class Log:
     def _series_of(self, block: Block) -> Array:
         """By row and column. Those past the limit share the last number, and are no signal."""
         sensors, rows = np.unique(block.context[:, SENSOR].astype(int), return_inverse=True)
-        series, columns = self.series, self.columns[: block.readings.shape[1]]
-        found = [
-            [series.setdefault((s, c), len(series)) for c in columns] for s in sensors.tolist()
-        ]
-        return np.minimum(np.array(found, np.int64), MAX_COLUMNS)[rows]
+        width = block.readings.shape[1]
+        for sensor in sensors:
+            for column in self.columns[len(self.numbers[sensor]) : width]:
+                self.numbers[sensor].append(min(len(self.series), MAX_COLUMNS))
+                self.series += [(sensor, column)] * (len(self.series) <= MAX_COLUMNS)
+        return np.array([self.numbers[sensor][:width] for sensor in sensors], np.int64)[rows]
 
     def _count(self, cells: Cells, block: Block) -> tuple[Array, Array]:
         """Note what the rows hold, and return each reading's series and whether it is a marker."""
@@ -176,6 +181,8 @@ class Log:
         ]
 
     def _add_signal(self, one: int, name: str) -> None:
+        while name in self.signals:
+            name += "+"
         self.places[one] = len(self.signals)
         self.signals.append(name)
 

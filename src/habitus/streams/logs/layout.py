@@ -13,13 +13,13 @@ BLANKS |= {"#n/a", "#div/0!", "#value!", "#ref!", "#num!"}
 """Cells that stand for a missing value, in lower case."""
 TIME_NAME = re.compile(
     r"(?i)[%_@]?((?-i:t)|ts|(local|unix|epoch|elapsed|date|log|sim|up)?[ _./]?time([ _.]?stamps?)?"
-    r"|stamp|epoch|date|elapsed|seconds|secs|millis|micros|x_value)"
+    r"|stamp|epoch|date|elapsed|seconds|secs?|millis|micros|x_value)"
     r"([ _.]*[\[(/]? ?((boot_)?[mnuµ]?s|\w*sec\w*|min\w*|h|hours|utc)[\])]?)?"
 )
 
 _SEPARATORS = ("\t", ";", ",", "|", " ")
 """In order of preference, since cells may hold the later ones."""
-_STAMP = re.compile(r"\d[^;]*\d:\d\d[^;,]*(,\d+)?|\d+([-/.])\d+\2\d+[\d. ]*|\d:\d\d[^;,]*")
+_STAMP = re.compile(r"(\d[^;,]*(, )?)?\d+:\d\d[^;,]*(,\d+)?|\d+([-/.])\d+\4\d+[\d. ]*")
 _NUMBER = re.compile(r"[+−-]?([.,]?\d[\d.,:/ +tze-]*|inf|infinity)|true|false")
 _UNIT = re.compile(r"[\[(].*|.*[°%/²³].*|deg.*|[mkµuhd]?([smgvawnc]|pa|hz)|ppm|rn|yr|mo|dy|hr|mn")
 
@@ -70,7 +70,7 @@ def find(lines: list[str], separator: str | None) -> Layout | None:
     """The best reading of these lines, or `None` if no row holds a number."""
     best, most = None, (False, False, 0.0)
     for each in [separator] if separator else _SEPARATORS:
-        if found := _layout([next(split([line], each), []) for line in lines], each):
+        if found := _layout(lines, each):
             # A decimal comma, or the space in a date, splits the data evenly but not the header.
             named, several = bool(found.names), len(found.data[0]) > 1
             merit = named and several, named, len(found.data) * (1 if several else 0.4)
@@ -79,8 +79,9 @@ def find(lines: list[str], separator: str | None) -> Layout | None:
     return best
 
 
-def _layout(rows: list[list[str]], separator: str) -> Layout | None:
+def _layout(lines: list[str], separator: str) -> Layout | None:
     """The last rows show what data looks like, and the header is above the first two like them."""
+    rows: list[list[str]] = [next(split([line], separator), []) for line in lines]
     data = {line: row for line, row in enumerate(rows) if values(row) and not is_comment(row)}
     if not (late := [*data.values()][-min(max(len(data) // 2, 3), 20) :]):
         return None
@@ -91,7 +92,8 @@ def _layout(rows: list[list[str]], separator: str) -> Layout | None:
     ]
     alike = [line for line, row in data.items() if _is_like(row, usual)] or [max(data)]
     first = next((line for line, after in pairwise(alike) if after == line + 1), alike[0])
-    above = [_as_names(row, late, separator) for row in rows[:first]]
+    quoted = lines[first][:1] == '"' != lines[first][-1:]
+    above = [_as_names(row, late, separator, quoted) for row in rows[:first]]
     names = max([[], *reversed(above)], key=lambda names: _merit(names, usual))
     start = above.index(names) + 1 if names else alike[0]
     below = [row for line, row in data.items() if line >= start and len(row) == length]
@@ -100,7 +102,8 @@ def _layout(rows: list[list[str]], separator: str) -> Layout | None:
 
 def _is_like(row: list[str], usual: list[str]) -> bool:
     kinds = zip_longest(map(kind, row), usual, fillvalue="")
-    return all(has in ("", wanted) or wanted == "word" for has, wanted in kinds)
+    telling = [has == wanted for has, wanted in kinds if has and wanted != "word"]
+    return any(telling) and all(telling)
 
 
 def _merit(names: list[str], usual: list[str]) -> tuple[int, bool, bool]:
@@ -118,7 +121,7 @@ def _merit(names: list[str], usual: list[str]) -> tuple[int, bool, bool]:
     )
 
 
-def _as_names(row: list[str], data: list[list[str]], separator: str) -> list[str]:
+def _as_names(row: list[str], data: list[list[str]], separator: str, quoted: bool) -> list[str]:
     """The row as a header for the data, or nothing if it is too short or too long to be one."""
     names, length, spaced = [cell.strip() for cell in row], len(data[0]), separator == " "
     names = names[names[:1] == ["#"] and spaced and len(names) > length :]  # As NumPy writes it.
@@ -127,13 +130,8 @@ def _as_names(row: list[str], data: list[list[str]], separator: str) -> list[str
         return [] if spaced and len(names) > length + 1 else names + [""] * (length - len(names))
     if len(names) < max(length - 1, 1 + (separator == ",")):  # 1,5 may be one number.
         return []
-    # R gives its row names no name, and a space parts a date from its time of day.
-    first, second = ([row[column] for row in data] for column in (0, 1))
-    row_names = _rises(first) if kind(first[0]) == "number" else True
-    if TIME_NAME.fullmatch(names[0]):
-        row_names = kind(second[0]) == "stamp" or (_rises(first) and _rises(second))
-    return [""] * row_names + names
-
-
-def _rises(cells: list[str]) -> bool:
-    return all(map(str.isdecimal, cells)) and all(int(a) < int(b) for a, b in pairwise(cells))
+    # R gives its row names no name, and a space parts a date from its time of day. Otherwise
+    # nothing shows which name is missing, and the rows are refused as too long.
+    counted = all(a[0].isdecimal() and b[0] == str(int(a[0]) + 1) for a, b in pairwise(data))
+    counted &= data[0][0].isdecimal() and not TIME_NAME.fullmatch(names[0])
+    return [""] * (quoted or counted or kind(data[0][1]) == "stamp") + names

@@ -14,7 +14,8 @@ from habitus.core.errors import InputError
 from habitus.streams.logs import LogOptions
 from habitus.streams.logs.decoder import Log
 from habitus.streams.logs.rows import SENSOR, TIME, Block, reordered
-from habitus.streams.logs.sources import MAX_COLUMNS, Cells
+from habitus.streams.logs.sources import Cells
+from habitus.streams.logs.text import MAX_COLUMNS
 
 _QUANTITY = re.compile(r"[$€£<>]? ?[+−-]?\d[\d.,]*( ?[%°µΩ€a-zA-Z][°a-zA-Z/²³]{0,4})?")
 """A number with a unit, which must not pass for text if it varies."""
@@ -43,7 +44,9 @@ class FileLog(Log):
         self.path, self.fault, self.by_sensor, chunks = path, "", False, self._open()
         spelling = None
         # Later rows may show that the earlier ones were misread.
-        while spelling != (spelling := (self.source.numerals.decimal, str(self.clock))):
+        while spelling != (
+            spelling := (self.source.numerals.decimal, str(self.clock), *self.roles.keys)
+        ):
             self.spool, chunks = Spool(self._checked(chunks)), self.source.chunks()
         self._require_clear()
         if fault := self.roles.doubt or self.fault:
@@ -84,6 +87,8 @@ class FileLog(Log):
         mixed = np.diff(times, prepend=above) * self.roles.direction < 0
         self.by_sensor |= bool((mixed & ~back).any())
         for row in np.flatnonzero(back & (~repeats | self.by_sensor))[:1]:
+            if not (self.options.keys or self.fault):
+                self.roles.find_late_keys(cells, row)
             self.fault = self.fault or (
                 f"Time runs backwards at row {self.rows + row + 1} (line {cells.lines[row]}), by "
                 f"{before[row] - after[row]:g} s. If rows come from several sensors, name the "

@@ -21,6 +21,7 @@ _VALUE = "_?(val|value|reading|state)"
 _REMARK = "table|.*(quality|status|flag|code|id)|qc|lat|lon|latitude|longitude"
 _COUNTER = r"#|_?(row|record|line|sample|frame|scan|packet|entry|seq|sequence)[ _.]?(#|n[or]\.?|num"
 _COUNTER += r"|number|id|index)?|(?-i:[Nn][or]\.?|n|i)|id|idx|index|counter"
+_LIKELY_COUNTER = ".*(count(er)?|cnt|seq|index|idx|num(ber)?|id)|(tick|step|packet|sample|iter).*"
 
 
 class Roles:
@@ -38,7 +39,7 @@ class Roles:
         if self.probability[1:]:
             raise InputError("--probability is one column: the chance of the action taken.")
         self.left_out = dict.fromkeys(self._find(options.ignore), "--ignore")
-        self.keys, self.times, self.doubt = self._find(options.keys), list[str](), ""
+        self.keys, self.times, self.guessed = self._find(options.keys), list[str](), False
         self.clock = self._clock(self._find(options.time) if options.time else self.others(cells))
         times, self.direction = np.arange(len(cells.lines), dtype=float), 1
         if self.clock:
@@ -49,18 +50,31 @@ class Roles:
             self.direction = -1 if (steps[~midnight] < 0).sum() > (steps > 0).sum() else 1
         others = self.others(cells)
         self.value = _matching(_VALUE, others)[:1]
-        if not options.keys:
-            self.keys, self.doubt = find_keys(cells, others, self.value, times * self.direction)
+        if not options.keys and others[1:]:
+            self.keys, self.guessed = find_keys(
+                cells, others, bool(self.value), times * self.direction
+            )
         for name in (others := self.others(cells)):
             if self.keys and self.value and _matching(_REMARK, [name]):
                 self.left_out[name] = "describes the value"
             elif others[1:] and self._counts_rows(name, unnamed_first):
                 self.left_out[name] = "counts rows"
 
+    @property
+    def doubt(self) -> str:
+        keys = ",".join(self.keys)
+        return f"Does {keys} tell the sensor? Give --keys {keys!r} or --keys none." * self.guessed
+
     def others(self, cells: Cells) -> list[str]:
         """The columns with no role: the signals, if they hold numbers."""
         taken = {*self.times, *self.actions, *self.probability, *self.keys, *self.left_out}
         return [name for name in cells.columns if name not in taken]
+
+    def find_late_keys(self, cells: Cells, row: Any) -> None:
+        """If one sensor fills the first chunk, its label changes where time goes back."""
+        still = [n for n in self.others(self.cells) if n not in self.varying]
+        texts = [name for name in still if kind(self.typical[name]) == "word"]
+        self.keys += [name for name in texts if cells.cell(row, name) != self.typical[name]]
 
     def repeats(self, before: Any, after: Any) -> Any:
         """Which steps back are midnight on a clock with no date, or the hour that comes twice."""
@@ -84,23 +98,31 @@ class Roles:
         named = free if self.options.time else _matching(TIME_NAME.pattern, free)
         written, formats, timed = self._date(free, named)
         after = free[free.index(written[-1]) + 1 :][:1] if written else []
-        clocks = [n for n in after if read_stamp(f"2000-01-01 {self.typical[n]}")[1]]
+        clocks = [n for n in after if n in named or not self.typical[n].isdigit()]
+        clocks = [n for n in clocks if read_stamp(f"2000-01-01 {self.typical[n]}")[1]]
         clocks += [n for n in (named if written else named + free) if self._stamp(n) == ([], True)]
         written += clocks[: not timed]
         parts = self._clock_parts(free, written, timed or bool(clocks))
-        if self.options.time and re.search("%[HI]", given):
-            written, parts = free, {}
-        written = written or ([*named, *free][:1] if given else [])
-        if written or len(parts) > 1:
-            return DateClock(
-                written, parts, [given] if given else formats, self.options.timezone or ""
+        if not written and len(parts) < 2 and named and not given:
+            fraction = _matching("n(ano)?secs?", free)[:1]
+            if len(named) <= 1 + len(fraction) or not self.options.time:
+                return NumberClock(named[:1] + fraction, self.options.time_unit, self.cells)
+        if self.options.time and ("%H" in given or len(written) + len(parts) < len(free)):
+            written, parts, formats = (
+                free,
+                {},
+                read_stamp(" ".join(map(self.typical.__getitem__, free)))[0],
             )
-        return NumberClock(named[0], self.options.time_unit, self.cells) if named else None
+        written = written or ([*named, *free][:1] if given else [])
+        if not written and len(parts) < 2:
+            return None
+        return DateClock(written, parts, [given] if given else formats, self.options.timezone or "")
 
     def _stamp(self, name: str) -> tuple[list[str], bool]:
-        """Digits are a date only under a name that says so."""
+        """Bare digits, or what may be a version, are a date only under a name that says so."""
         cell = self.typical[name]
-        fits = not cell.isdigit() or re.search("(?i)date" + "|time" * (len(cell) > 8), name)
+        plain = re.fullmatch(r"\d+|\d\.\d+\.\d\d?", cell)
+        fits = not plain or re.search("(?i)dat" + "|time" * (len(cell) > 8), name)
         return read_stamp(cell if fits else "")
 
     def _date(self, free: list[str], named: list[str]) -> tuple[list[str], list[str], bool]:
@@ -129,16 +151,18 @@ class Roles:
         return parts
 
     def _counts_rows(self, name: str, unnamed_first: bool) -> bool:
-        """Under another name, a counter must come first and count from 0 or 1 for some time."""
-        named, first = _matching(_COUNTER, [name]), name == next(iter(self.typical))
-        if not (named or first) or (first and unnamed_first):
-            return first and bool(self.typical[name])
-        steps = np.diff(
-            counts := np.nan_to_num(self.cells.numbers([name])[:, 0], nan=0.5, posinf=0.5)
-        )
-        if named:
-            return abs(np.median(steps)) == 1 if len(steps) else counts[0] % 1 == 0
-        return len(counts) >= 20 and counts[0] in (0, 1) and (steps == 1).all()
+        """The less that its name says, the more its first values must show."""
+        first = name == next(iter(self.typical))
+        if first and (unnamed_first or _matching(r"Unnamed: \d+|\.\.\.1", [name])):
+            return bool(self.typical[name])
+        sure, likely = (_matching(pattern, [name]) for pattern in (_COUNTER, _LIKELY_COUNTER))
+        if not (sure or likely or first) or not re.fullmatch(r"\d+([.,]0)?", self.typical[name]):
+            return False
+        counts = np.nan_to_num(self.cells.numbers([name])[:, 0], posinf=0)
+        steps = np.diff(counts) * self.direction
+        if sure:
+            return not len(steps) or abs(np.median(steps)) == 1
+        return len(steps) >= 10 and (steps == 1).all() and (bool(likely) or counts.min() <= 1)
 
 
 def _typical(sample: list[str]) -> str:

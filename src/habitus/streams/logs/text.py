@@ -37,7 +37,7 @@ class Text:
             self._fetch()
             head, size = list(islice(self.waiting, 500)), 0
             head = head[: max(20, sum((size := size + len(line)) < 20_000 for line in head))]
-            if any(line.lstrip("[ ").startswith('{"') for line in head):
+            if any(re.match(r'[\[ ]*\{ *("|$)', line) for line in head):
                 return map(self._record, self._lines())
             enough = self.ended or len(head) < len(self.waiting)
             found = layout.find(head, separator) if enough or self.live else None
@@ -76,7 +76,7 @@ class Text:
         steps = re.findall(r"(?m)^Delta_X\W(\d+[.,]\d+(?:E[+-]\d+)?)", "\n".join(titles))
         width, rows, step = len(self.header), 0, float(["0", *steps][-1].replace(",", "."))
         # Editors drop trailing separators, but a lost space, or a pipe's short line, is damage.
-        fewest = min(width, len(found.data[0])) if self.live or found.separator == " " else 0
+        fewest = width if found.separator == " " else min(width, len(found.data[0])) * self.live
         for row in self._split(islice(self._lines(), found.start, None), found.separator):
             if (
                 not any(row)
@@ -84,7 +84,11 @@ class Text:
                 or (row[0][:1] in "#/`" and layout.is_comment(row))
             ):
                 row = []
-            elif not rows and not layout.values(row) and any(map(layout.kind, row[1:])):
+            elif (
+                not rows
+                and not layout.values(row)
+                and ("-" in row or any(map(layout.kind, row[1:])))
+            ):
                 self.notes.append("Skipped a line of units or names below the header.")
                 row = []
             elif len(row) != width and (len(row) < fewest or any(row[width:])):
@@ -112,7 +116,7 @@ class Text:
             fields = dict(_fields(json.loads(line, parse_float=str, parse_int=str).items()))
             "".join([*fields, *fields.values()]).encode()  # An escape can be half a character.
         except (ValueError, AttributeError, RecursionError):
-            self.complain(f"Line {self.line} is not one whole JSON object.", "")
+            self.complain(f"Line {self.line} is not one whole JSON object.", "Each line needs one.")
             return []
         row = [fields.pop(name, "") for name in self.header]
         self.header += islice(fields, MAX_COLUMNS + (not self.live) - len(self.header))
