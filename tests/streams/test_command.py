@@ -179,7 +179,12 @@ def test_daily_patterns_follow_the_local_clock(frame, form, options):
     run("log.csv", "--horizons", "2h", "--out", "out", "--no-report", *options)
     live = run("-", "--horizons", "2h", *options, given=Path("log.csv").read_bytes())
     assert live == Path("out/predictions.csv").read_text()
-    expected = Predictor(horizons="2h").learn(heating, times).predictions.ravel()
+    # With no zone at all, the first stamp counts as UTC.
+    ahead = 7200 * (form.endswith("%M") and not options)
+    seconds, offsets = np.array([(t.timestamp() + ahead, t.utcoffset().seconds) for t in times]).T
+    expected = (
+        Predictor(horizons="2h").learn(heating, seconds, utc_offsets=offsets).predictions.ravel()
+    )
     np.testing.assert_allclose(pd.read_csv("out/predictions.csv")["x@2h"], expected, atol=1e-9)
 
 

@@ -139,7 +139,7 @@ class LiveLog(Log):
             short, whole = self._names(), self._names(whole=True)
         for one in joining:
             # Only the first rows can show which keys to leave out, and `value` names nothing.
-            later = not first and len(self.sensors) > 1
+            later = not first and (len(self.sensors) > 1 or short[one] in self.signals)
             in_full = later or whole[one] in self.known or short[one] in self.roles.value
             self._add_signal(one, whole[one] if in_full else short[one])
 
@@ -159,7 +159,7 @@ class TimeGate:
             yield block
             return
         for row, time in enumerate(times.tolist()):
-            if self.roles.keys and 0 < self.time - time <= self.longest:
+            if self.roles.keys and 0 < self.time - time < self.longest:
                 time = times[row] = self.time  # Sensors that share a pipe overtake each other.
             if (
                 self._follows(self.time, time)
@@ -196,8 +196,8 @@ class TimeGate:
 
     def _let_in(self) -> list[Block]:
         held, self.held = self.held, []
-        time, line = held[0].context[0, [TIME, LINE]]
-        if time < self.time:
-            self.tell(f"The clock restarted on line {line:.0f}.")
-        self.time, self.longest = held[-1].context[0, TIME], max(self.longest, time - self.time)
+        times, lines = np.vstack([block.context for block in held])[:, [TIME, LINE]].T
+        if times[0] < self.time:
+            self.tell(f"The clock restarted on line {lines[0]:.0f}.")
+        self.time, self.longest = times[-1], np.diff(times).max()
         return held
