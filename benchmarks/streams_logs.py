@@ -81,3 +81,38 @@ def error_ratios(log, predictions, horizon):
     moving = errors[1] > 1e-12 * np.sqrt(np.nansum(truth**2, axis=0))
     ratios = errors[:, moving] / errors[1, moving]
     return ratios[0], ratios[1:].min(axis=0)
+
+
+def _wave(draws, rows, signals):
+    periods = np.geomspace(3, 60, signals) * draws.uniform(0.8, 1.25, signals)
+    return np.sin(np.arange(rows)[:, None] / periods) + noise(draws, rows, signals) / 100
+
+
+REGIMES = {
+    "noise": noise,
+    "walk": walk,
+    "smooth": smooth,
+    "wave": _wave,
+    "zigzag": lambda *size: lfilter([1], [1, 0.8], noise(*size), axis=0),
+    "momentum": lambda *size: smooth(*size).cumsum(axis=0) / 3,
+    "ramp": lambda draws, rows, signals: np.arange(rows)[:, None] + noise(draws, rows, signals),
+    "square": lambda *size: np.sign(_wave(*size)) + noise(*size) / 100,
+    "counts": lambda *size: np.round(smooth(*size) / 5),
+}
+
+
+def changed(draws, before, after, scale, rows=(2000, 5000), signals=4):
+    """One regime, and then another that is `scale` times as large and starts where it ended."""
+    first = REGIMES[before](draws, rows[0], signals)
+    second = scale * REGIMES[after](draws, rows[1], signals)
+    return np.vstack([first, first[-1] + second])
+
+
+def ratios_after(log, predictions, change, rows):
+    """By horizon and signal: the error over the last value's, from ten horizons after a change."""
+    ratios = []
+    for place, horizon in enumerate(HORIZONS):
+        window = slice(change + 10 * horizon, change + 10 * horizon + rows)
+        errors = (np.array([predictions[:, place], log]) - targets(log, horizon))[:, window]
+        ratios.append(np.divide(*np.sqrt(np.mean(errors**2, axis=1))))
+    return np.array(ratios)

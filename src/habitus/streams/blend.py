@@ -12,7 +12,9 @@ from habitus.streams.steady import Steady
 
 SIMPLE = 1 + AVERAGES
 """The first members are the latest value and the moving averages."""
-MEMBERS = SIMPLE + 4
+MEMBERS = SIMPLE + 5
+"""Then come four learners, and the next shorter horizon's blend with its move stretched."""
+STRETCH = 3.0
 
 CAUTION = 1.2
 """Standard errors by which a member must improve on the best simple one before it gets weight."""
@@ -25,7 +27,8 @@ class Blend(Part):
     """Least-squares TD(1) with the members' predictions as features, and weights on the simplex.
 
     That minimises the squared error against what then happened. All predictions are
-    offsets from the latest value, so member 0 is always zero. Write the others into `members`.
+    offsets from the latest value, so member 0 is always zero. Write the averages and the
+    learners into `members`.
     """
 
     saved = ("matrix", "vector", "noise", "traces", "weights", "before", "steps")
@@ -47,11 +50,24 @@ class Blend(Part):
         self.steps = max(self.steps, 0) + 1
         # Weights move slowly once there is data, so signals take turns.
         period = min(1 + self.steps // 200, _SLOWEST_PERIOD)
-        for question in range(questions.count):
+        for question in questions.order:
+            if questions.shorter[question] >= 0:
+                stretched, nearer = self.members[question, -1], out[questions.shorter[question]]
+                for signal in range(len(nearer)):
+                    stretched[signal] = STRETCH * (nearer[signal] - steady.anchor[signal])
             self._learn(question, steady, questions)
             for signal in range(self.steps % period, out.shape[1], period):
                 self._reweigh(question, signal)
             self._combine(question, steady.anchor, out[question])
+
+    @kernel
+    def forget(self, question: int, signal: int) -> None:
+        """Start again from the latest value."""
+        for i in range(MEMBERS):
+            self.matrix[question, i, :, signal] = 0.0
+            self.noise[question, :, i, signal] = 0.0
+            self.vector[question, i, signal] = self.traces[question, i, signal] = 0.0
+            self.weights[question, i, signal] = i == 0
 
     @kernel
     def _learn(self, question: int, steady: Steady, questions: Questions) -> None:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from datetime import date, timedelta
 from itertools import islice
 from typing import Any
 
@@ -32,29 +33,18 @@ def names(kind: str, given: Iterable[Any], most: int) -> tuple[str, ...]:
     return found
 
 
-def in_order(named: Any, signals: Sequence[str], absent: Any = None) -> list[Any]:
-    """The values of a dict, or the columns of a DataFrame, in the order of `signals`."""
-    if tuple(named) == signals:
-        return [value for _, value in named.items()]
-    values = dict.fromkeys(signals, absent)
-    for key, value in named.items():
-        if label(key) not in values:
-            raise unknown("signal", key, signals)
-        values[label(key)] = value
-    return list(values.values())
+def table(given: Any, rows: bool) -> Array:
+    """With a column a signal, from many `rows` or from one reading."""
+    values = numbers("Readings", given)
+    if values.ndim > 1 + rows or values.ndim < rows:
+        form = "a table with a row a reading" if rows else "one row of numbers"
+        raise InputError(f"Expected {form}, not an array of shape {values.shape}.")
+    if not rows:
+        return values.reshape(1, -1)
+    return values if values.ndim == 2 else values[:, None]
 
 
-def from_frame(frame: Any, signals: Sequence[str]) -> Array:
-    return numbers("Readings", in_order(frame, signals, np.full(len(frame), np.nan))).T
-
-
-def width(rows: Any) -> int:
-    return _table(numbers("Readings", rows), rows=True).shape[1]
-
-
-def readings(given: Any, signals: Sequence[str], rows: bool) -> Array:
-    """A table with a column a signal, from many `rows` or from one reading."""
-    values = _table(numbers("Readings", given), rows)
+def readings(values: Array, signals: Sequence[str]) -> None:
     if values.shape[1] != len(signals):
         raise InputError(f"A reading must hold {len(signals)} numbers, not {values.shape[1]}.")
     sizes = np.abs(values)
@@ -64,7 +54,6 @@ def readings(given: Any, signals: Sequence[str], rows: bool) -> Array:
             f"{signals[signal]!r} reads {values[row, signal]:g}, and the limit is {LARGEST:g}. "
             "If that marks a missing value, declare it as one."
         )
-    return values
 
 
 def one_each(rows: int, **columns: Any) -> None:
@@ -77,12 +66,12 @@ def action_numbers(actions: Any, known: Sequence[str]) -> list[int]:
     places = {name: number for number, name in enumerate(known)}
     return [
         places[each] if isinstance(each, str) and each in places else action_number(each, known)
-        for each in (actions.to_numpy() if hasattr(actions, "to_numpy") else actions)
+        for each in (actions.to_numpy(object) if hasattr(actions, "to_numpy") else actions)
     ]
 
 
 def action_number(action: Any, known: Sequence[str]) -> int:
-    if action is None:
+    if missing(action):
         return -1
     if not known:
         raise InputError("To ask what if, list the actions: Predictor(..., actions=[...]).")
@@ -102,16 +91,32 @@ def probabilities(given: Any) -> Array:
 
 
 def numbers(name: str, given: Any) -> Array:
+    """A new array. Whatever marks a missing value becomes NaN, and a duration becomes seconds."""
     try:
-        return np.array(given, np.float64, order="C")
+        values = np.asanyarray(given)
+        if values.dtype.kind in "biuf":
+            values = values.astype(np.float64, order="C")
+            return values if type(values) is np.ndarray else np.asarray(np.ma.filled(values, np.nan))
+        if values.dtype.kind == "m":
+            return np.ascontiguousarray(values / np.timedelta64(1, "s"))
+        cells = values if values.dtype.kind == "M" else np.asarray(given, object)
+        return np.array([_number(cell) for cell in cells.flat]).reshape(cells.shape)
     except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"{name} must be numbers: {error}.") from None
 
 
-def _table(values: Array, rows: bool) -> Array:
-    if values.ndim > 1 + rows or values.ndim < rows:
-        form = "a table with a row a reading" if rows else "one row of numbers"
-        raise InputError(f"Expected {form}, not an array of shape {values.shape}.")
-    if not rows:
-        return values.reshape(1, -1)
-    return values if values.ndim == 2 else values[:, None]
+def missing(value: Any) -> bool:
+    """None, NaN, or pandas's NA or NaT."""
+    if value is None or type(value).__name__ in ("NAType", "NaTType"):
+        return True
+    return isinstance(value, float | np.floating) and value != value
+
+
+def _number(cell: Any) -> float:
+    if missing(cell):
+        return np.nan
+    if isinstance(cell, date | np.datetime64):
+        raise TypeError(f"{cell} is a date, which can only be the time")
+    if isinstance(cell, timedelta | np.timedelta64):
+        return float(np.timedelta64(cell) / np.timedelta64(1, "s"))
+    return float(cell)

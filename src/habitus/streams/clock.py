@@ -2,25 +2,26 @@
 
 import math
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, timedelta
-from typing import Any
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from habitus.core.errors import InputError
 from habitus.core.part import Array
+from habitus.streams import dates
 from habitus.streams.checks import numbers
+from habitus.streams.forecaster import Forecaster
 
-_EPOCH = datetime(1970, 1, 1)
-_QUARTER_HOUR = 900
-"""Clocks change only on these."""
-_DAY = 86_400
+
+class Times(NamedTuple):
+    seconds: Array
+    offsets: Array | None
+    """From UTC, if known."""
 
 
 @dataclass
 class Clock:
-    """What a predictor remembers of its readings' times, apart from the latest one."""
+    """What a predictor remembers of its readings' times. Its forecaster has the latest one."""
 
     timezone: str | None = None
     clocked: bool = False
@@ -34,90 +35,59 @@ class Clock:
     and those learned before a zone was known stay in place.
     """
 
-    def read(self, given: Any, offsets: Any, latest: float) -> tuple[Array, Array | None]:
-        """The seconds of times that follow `latest`, and their offsets from UTC if known."""
-        times, written, naive = _stamps(given)
-        if times.ndim != 1 or not np.isfinite(times).all():
-            raise InputError("Each reading's time must be one finite number of seconds, or a date.")
-        if self.timezone:
-            zone = zone_named(self.timezone)
-            times = _from_local(times, zone, latest) if naive else times
-            return times, _offsets(times, zone)
-        if offsets is not None:
-            written = numbers("UTC offsets", offsets)
-            if written.shape != times.shape or not (np.abs(written) < _DAY).all():
-                raise InputError("Give one UTC offset a row, in seconds, and less than a day.")
-        return times, written
+    def check(self, rows: int, given: Any, offsets: Any, past: Forecaster | None) -> Times:
+        """The times of the next rows. This changes nothing."""
+        if past and (given is not None) != self.clocked and (self.required or not self.clocked):
+            had = "had a time, so every one needs" if self.clocked else "had no time, so none has"
+            raise InputError(f"The first reading {had} one.")
+        if given is None:
+            if offsets is not None:
+                raise InputError("UTC offsets need the time of each reading.")
+            start, step = (past.time, _usual_step(past)) if past else (0.0, 0.0)
+            return Times(start + step * np.arange(1, rows + 1), None)
+        latest = past.time if past and not self.restarted else -math.inf
+        times = self._read(given, offsets, latest)
+        seconds = times.seconds
+        if seconds[0] < latest:
+            raise _backwards(past.rows + 1 if past else 1, latest - seconds[0])
+        if rows > 1 and len(back := np.flatnonzero(seconds[1:] < seconds[:-1])):
+            raise _backwards(back[0] + 2, seconds[back[0]] - seconds[back[0] + 1])
+        return times
 
-    def local(self, times: Array, offsets: Array | None) -> Array:
-        """Times by the local clock. Those without an offset keep the latest."""
+    def accept(self, times: Times, forecaster: Forecaster) -> Array:
+        """Return the times by the local clock. Those without an offset keep the latest."""
+        seconds, offsets = times
+        if self.restarted and seconds[0] < forecaster.time:
+            forecaster.time = seconds[0] - _usual_step(forecaster)
+        self.restarted = False
         if offsets is None:
-            return times + self.shift
+            return seconds + self.shift
         if self.first_offset is None:
             self.first_offset = float(offsets[0])
         self.shift = float(offsets[-1]) - self.first_offset
-        return times + (offsets - self.first_offset)
+        return seconds + (offsets - self.first_offset)
+
+    def _read(self, given: Any, offsets: Any, latest: float) -> Times:
+        seconds, written, naive = dates.seconds(given)
+        if seconds.ndim != 1 or not np.isfinite(seconds).all():
+            raise InputError("Each reading's time must be one finite number of seconds, or a date.")
+        if self.timezone:
+            zone = dates.zone_named(self.timezone)
+            seconds = dates.from_local(seconds, zone, latest) if naive else seconds
+            return Times(seconds, dates.offsets(seconds, zone))
+        if offsets is not None:
+            written = numbers("UTC offsets", offsets)
+            if written.shape != seconds.shape or not (np.abs(written) < 86_400).all():
+                raise InputError("Give one UTC offset a row, in seconds, and less than a day.")
+        return Times(seconds, written)
 
 
-def zone_named(name: str) -> ZoneInfo:
-    try:
-        return ZoneInfo(name)
-    except (ZoneInfoNotFoundError, OSError, TypeError, ValueError):
-        raise InputError(f"{name!r} is not a time zone. Give one such as Europe/Paris.") from None
+def _usual_step(forecaster: Forecaster) -> float:
+    return forecaster.elapsed / max(forecaster.rows - 1, 1)
 
 
-def _stamps(given: Any) -> tuple[Array, Array | None, bool]:
-    """Seconds, the offsets that the dates carry, and whether they are dates without a zone."""
-    dates = getattr(given, "dt", given)
-    if getattr(dates, "tz", None) is not None:
-        times = _stamps(dates.tz_convert(None))[0]
-        return times, np.round(_stamps(dates.tz_localize(None))[0] - times), False
-    times = np.asarray(given)
-    if times.dtype.kind in "mM":
-        since = times - np.datetime64(0, "s") if times.dtype.kind == "M" else times
-        return since / np.timedelta64(1, "s"), None, times.dtype.kind == "M"
-    if times.dtype.kind == "O" and times.ndim == 1 and len(times):
-        if all(isinstance(time, timedelta) for time in times):
-            return np.array([time.total_seconds() for time in times]), None, False
-        if all(isinstance(time, date) for time in times):
-            seconds, offsets = np.array([_stamp(time) for time in times]).T
-            naive = np.isnan(offsets)
-            return seconds, None if naive.any() else offsets, bool(naive.all())
-    return numbers("Times", times), None, False
-
-
-def _stamp(time: date) -> tuple[float, float]:
-    if time != time:
-        return math.nan, math.nan
-    if not isinstance(time, datetime):
-        time = datetime(time.year, time.month, time.day)
-    if (offset := time.utcoffset()) is None:
-        return time.replace(tzinfo=UTC).timestamp(), math.nan
-    return time.timestamp(), offset.total_seconds()
-
-
-def _offsets(times: Array, zone: ZoneInfo, fold: int | None = None) -> Array:
-    """Of instants; or, given a `fold`, of local times on that pass through a repeated hour."""
-
-    def offset(seconds: float) -> float:
-        if fold is None:
-            moment = datetime.fromtimestamp(seconds, zone)
-        else:
-            moment = (_EPOCH + timedelta(seconds=seconds)).replace(tzinfo=zone, fold=fold)
-        return (moment.utcoffset() or timedelta()).total_seconds()
-
-    quarters = (times // _QUARTER_HOUR * _QUARTER_HOUR).tolist()
-    try:
-        found = {quarter: offset(quarter) for quarter in set(quarters)}
-    except (OverflowError, OSError, ValueError):
-        raise InputError("With a time zone, a time must be a date or seconds since 1970.") from None
-    return np.array([found[quarter] for quarter in quarters])
-
-
-def _from_local(local: Array, zone: ZoneInfo, latest: float) -> Array:
-    """A time in the repeated hour is on its second pass if the first would run backwards."""
-    times, second = local - _offsets(local, zone, 0), local - _offsets(local, zone, 1)
-    for row in np.flatnonzero(second > times):
-        if times[row] < (times[row - 1] if row else latest):
-            times[row] = second[row]
-    return times
+def _backwards(row: int, by: float) -> InputError:
+    return InputError(
+        f"Time runs backwards at row {row}, by {by:g} s. Sort the rows; or give the predictor its "
+        "timezone if the clocks went back; or call restart_clock() if the clock restarted."
+    )

@@ -55,9 +55,7 @@ class Forecaster(Part):
             remarks[row, CULPRIT] = self.surprise.culprit
             behaviour.action = int(context[row, ACTION])
             behaviour.probability = context[row, PROBABILITY]
-            for signal in range(out.shape[1]):
-                if not self.steady.counts[0, signal]:
-                    out[:, signal] = np.nan
+            self._bound(out)
 
     @kernel
     def _observe(self, readings: Array, time: float, local_time: float) -> float:
@@ -70,6 +68,15 @@ class Forecaster(Part):
         self.levels.observe(history, steady)
         self.situation.observe(history, local_time)
         return dt
+
+    @kernel
+    def _bound(self, out: Array) -> None:
+        """No prediction before a signal's first reading, and none below 0 until a reading is."""
+        counts, lowest = self.steady.counts[0], self.steady.bounds[0]
+        for row in out:
+            for signal in range(len(row)):
+                value = 0.0 if row[signal] < 0 <= lowest[signal] else row[signal]
+                row[signal] = value if counts[signal] else np.nan
 
     @kernel
     def _note_support(self, dt: float, out: Array) -> None:

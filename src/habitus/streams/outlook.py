@@ -8,6 +8,7 @@ from habitus.core.jit import kernel
 from habitus.core.part import Array, Part
 from habitus.streams.autoregression import Autoregression
 from habitus.streams.blend import SIMPLE, Blend
+from habitus.streams.guard import Guard
 from habitus.streams.history import AVERAGES, MEAN, History
 from habitus.streams.horizons import Horizon
 from habitus.streams.levels import Levels
@@ -36,6 +37,7 @@ class Outlook(Part):
         self.linear = Regression(levels, signals, count, RIDGE, LAMBDA)
         self.horde = TileHorde(situation, 2 * signals, count, "td", STEP_SIZE)
         self.blend, self.mean = Blend(signals, count), np.zeros(signals)
+        self.guard = Guard(signals, count)
 
     @kernel
     def update(
@@ -56,6 +58,7 @@ class Outlook(Part):
         for horizon in range(questions.count):
             self._gather(horizon, history.offsets, self.blend.members[horizon])
         self.blend.update(steady, questions, out)
+        self.guard.update(steady, questions, self.blend, out)
 
     @kernel
     def _find_misses(self, mean: Array, steady: Steady) -> None:

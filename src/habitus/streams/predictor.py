@@ -16,7 +16,8 @@ from habitus.core.locks import locked, new_lock
 from habitus.core.part import Array
 from habitus.core.snapshot import restore, snapshot
 from habitus.streams import checks
-from habitus.streams.clock import Clock, zone_named
+from habitus.streams.clock import Clock, Times
+from habitus.streams.dates import zone_named
 from habitus.streams.forecaster import (
     ACTION,
     CULPRIT,
@@ -29,6 +30,7 @@ from habitus.streams.forecaster import (
 )
 from habitus.streams.growth import hand_over
 from habitus.streams.horizons import parse_horizons
+from habitus.streams.labels import Arranged, Labels, as_pandas, beside
 
 MAX_SIGNALS = 5000
 MAX_ACTIONS = 32
@@ -63,7 +65,8 @@ class Predictor:
     """Predicts the coming weighted average of every signal, at several horizons.
 
     Args:
-        signals: Their names, or how many there are. By default, those of the first reading.
+        signals: Their names, or how many there are. By default they are the readings' labels,
+            and one that first appears later joins in.
         horizons: Each is a number of rows, or a time such as "500ms".
         actions: For each of these, also predict what would follow from keeping to it.
         timezone: A zone such as "Europe/Paris". Daily and weekly patterns follow its clock, and
@@ -86,7 +89,7 @@ class Predictor:
         """Of the latest reading: about 1 is ordinary."""
         self._forecaster: Forecaster | None = None
         self._stages: list[int] = []
-        self._clock, self._lock = Clock(), new_lock()
+        self._labels, self._clock, self._lock = Labels(signals is None), Clock(), new_lock()
         self.timezone = timezone
 
     @property
@@ -141,27 +144,29 @@ class Predictor:
     ) -> Any:
         """Learn from one reading, and return the predictions made from it.
 
-        An array gives an array by question and signal, and a dict gives a dict by `columns`.
-        NaN, infinity, `None` and an absent key are missing values.
+        A dict gives a dict by `columns`. An array or a Series gives an array by question and
+        signal. NaN, infinity, `None`, `pd.NA` and an absent label are missing values.
 
         Args:
-            time: In seconds, or a date. Give it with every reading or with none.
+            time: In seconds, or a date. Give it with every reading or with none. By default it is
+                a date among the reading's values, or a Series's name.
             action: The action taken after this reading. It can also be told later, with `act`.
             probability: The chance that the action had. By default it is estimated.
         """
-        named = isinstance(reading, Mapping)
-        signals = self.signals or self._named(reading if named else np.size(reading))  # type: ignore[arg-type]
-        if isinstance(reading, Mapping):
-            reading = checks.in_order(reading, signals)
-        readings = checks.readings(reading, signals, rows=False)
+        given = self._labels.one(reading, self.signals)
+        signals, readings = self._checked(given, rows=False)
         choice = self._choice(action, probability)
-        times, offsets = self._times(1, None if time is None else [time], None)
-        self._start(signals, time is not None)
-        context = np.array([[times[0], self._advance(times, offsets)[0], *choice]])
-        predictions, remarks = self._outputs(1)
+        if signals is self.signals and self._is_plain(time):
+            seconds = time or 0.0
+            context = np.array([[seconds, seconds + self._clock.shift, *choice]])  # type: ignore[operator]
+        else:
+            found = None if given.times is None else [given.times]
+            times = self._times(1, None if time is None else [time], found, None)
+            context = np.array([[times.seconds[0], self._accept(signals, times)[0], *choice]])
+        predictions, remarks = self._outputs(1, signals)
         self._run(readings, context, predictions, remarks)
         self.surprise = remarks.item(SURPRISE)
-        if named:
+        if isinstance(reading, Mapping):
             return dict(zip(self._columns, predictions.ravel().tolist(), strict=True))
         return predictions[0]
 
@@ -182,28 +187,24 @@ class Predictor:
         probabilities: ArrayLike | None = None,
         utc_offsets: ArrayLike | None = None,
     ) -> Forecasts:
-        """As `update` for each row of an array or a DataFrame in turn, once all are checked.
+        """As `update` for each row of an array or a table in turn, once all are checked.
 
         Args:
             times: Dates, or seconds. With a zone or offsets, seconds count from 1970 in UTC.
+                By default they are the table's index of dates, or its first column of dates.
             utc_offsets: For each row, the seconds by which local time is ahead of UTC. Dates
                 with a zone give their own, and the predictor's `timezone` overrules both.
         """
-        names = getattr(readings, "columns", None)
-        signals = self.signals or self._named(checks.width(readings) if names is None else names)
-        if names is not None:
-            readings = checks.from_frame(readings, signals)
-        values = checks.readings(readings, signals, rows=True)
-        checks.one_each(len(values), times=times, actions=actions, probabilities=probabilities)
-        context = np.zeros((len(values), 4))
-        context[:, ACTION] = -1 if actions is None else checks.action_numbers(actions, self.actions)
-        if probabilities is not None:
-            context[:, PROBABILITY] = checks.probabilities(probabilities)
+        table = as_pandas(readings)
+        given = self._labels.many(table, self.signals)
+        signals, values = self._checked(given, rows=True)
+        context = self._context(len(values), beside(actions, table), beside(probabilities, table))
         predictions, remarks = self._outputs(len(values), signals)
+        checks.one_each(len(values), times=times)
         if len(values):
-            context[:, TIME], offsets = self._times(len(values), times, utc_offsets)
-            self._start(signals, times is not None)
-            context[:, LOCAL_TIME] = self._advance(context[:, TIME], offsets)
+            times, utc_offsets = beside(times, table), beside(utc_offsets, table)
+            checked = self._times(len(values), times, given.times, utc_offsets)
+            context[:, TIME], context[:, LOCAL_TIME] = checked.seconds, self._accept(signals, checked)
         length = max(1, _CELLS_AT_ONCE // (len(self.questions) * (len(signals) + 8)))
         with deferred_interrupt() as interrupted:
             for start in range(0, len(values), length):
@@ -221,9 +222,7 @@ class Predictor:
         A name that is already there, or one past the limits, is refused, and nothing changes.
         """
         signals = self._named([*self.signals, *checks.names("signal", names, MAX_SIGNALS)])
-        if self._forecaster and len(signals) > len(self.signals):
-            self._build(signals, [*self._stages, len(signals)])
-        self.signals = signals
+        self._take(signals)
 
     @locked
     def restart_clock(self) -> None:
@@ -240,6 +239,7 @@ class Predictor:
             details = saved.details
             predictor = cls(details["signals"] or None, details["horizons"], details["actions"])
             predictor.surprise = float(details["surprise"])
+            predictor._labels.open = bool(details["open"])
             predictor._clock = Clock(**details["clock"])
             stages = [whole_number("A stage", count, least=1) for count in details["stages"]]
         except (KeyError, TypeError) as error:
@@ -261,7 +261,7 @@ class Predictor:
         """A copy, since other threads may go on learning while it is written."""
         details = {name: getattr(self, name) for name in ("signals", "actions", "surprise")}
         details["horizons"] = [each.label for each in self.horizons]
-        details |= {"stages": self._stages, "clock": asdict(self._clock)}
+        details |= {"stages": self._stages, "open": self._labels.open, "clock": asdict(self._clock)}
         arrays = snapshot(self._forecaster) if self._forecaster else {}
         return Saved("Predictor", details, {name: each.copy() for name, each in arrays.items()})
 
@@ -278,10 +278,51 @@ class Predictor:
             )
         return names
 
-    def _start(self, signals: tuple[str, ...], clocked: bool) -> None:
-        if not self._forecaster:
-            self._clock.clocked = clocked
-            self._build(signals, [len(signals)])
+    def _checked(self, given: Arranged, rows: bool) -> tuple[tuple[str, ...], Array]:
+        """The signals that there will be, and their values. This changes nothing."""
+        values, signals = checks.table(given.values, rows), self.signals
+        if not signals or given.signals not in ((), signals):
+            signals = self._named(given.signals or range(values.shape[1]))
+        checks.readings(values, signals)
+        return signals, values
+
+    def _is_plain(self, time: Any) -> bool:
+        """Whether a time needs no work. That spares a live loop half of its cost."""
+        clock = self._clock
+        if not self._forecaster or not clock.clocked:
+            return time is None and self._forecaster is not None
+        plain = isinstance(time, float | int) and not clock.timezone and not clock.restarted
+        return plain and self._forecaster.time <= time < math.inf
+
+    def _times(self, rows: int, given: Any, found: Any, offsets: Any) -> Times:
+        """Times that were only `found` are ignored by a predictor that began without any."""
+        clock, started = self._clock, self._forecaster is not None
+        chosen = found if given is None and (clock.clocked or not started) else given
+        if chosen is None and (timed := [each.label for each in self.horizons if each.timed]):
+            raise InputError(f"The horizon {timed[0]} needs the time of each reading.")
+        times = clock.check(rows, chosen, offsets, self._forecaster)
+        if not started:
+            clock.clocked, clock.required = chosen is not None, given is not None
+        return times
+
+    def _context(self, rows: int, actions: Any, probabilities: Any) -> Array:
+        checks.one_each(rows, actions=actions, probabilities=probabilities)
+        context = np.zeros((rows, 4))
+        context[:, ACTION] = -1 if actions is None else checks.action_numbers(actions, self.actions)
+        context[:, PROBABILITY] = 0 if probabilities is None else checks.probabilities(probabilities)
+        return context
+
+    def _accept(self, signals: tuple[str, ...], times: Times) -> Array:
+        """Get ready for rows that passed every check, and return their local times."""
+        self._take(signals)
+        return self._clock.accept(times, self._forecaster or self._build(signals, [len(signals)]))
+
+    def _take(self, signals: tuple[str, ...]) -> None:
+        if self._forecaster and len(signals) > len(self.signals):
+            self._build(signals, [*self._stages, len(signals)])
+        elif signals != self.signals:
+            self.signals = signals
+            self._columns = self.columns
 
     def _build(self, signals: tuple[str, ...], stages: list[int]) -> Forecaster:
         forecaster = Forecaster(stages, self.horizons, len(self.actions), self._clock.clocked)
@@ -294,9 +335,9 @@ class Predictor:
             self._forecaster, self._run, self._columns = forecaster, run, self.columns
         return forecaster
 
-    def _outputs(self, rows: int, signals: Sequence[str] = ()) -> tuple[Array, Array]:
+    def _outputs(self, rows: int, signals: Sequence[str]) -> tuple[Array, Array]:
         actions, horizons = len(self.actions), len(self.horizons)
-        shape = rows, horizons * (1 + actions), len(signals or self.signals)
+        shape = rows, horizons * (1 + actions), len(signals)
         return np.empty(shape), np.empty((rows, EXPERIENCE + actions * (1 + horizons)))
 
     def _forecasts(self, predictions: Array, remarks: Array) -> Forecasts:
@@ -306,37 +347,8 @@ class Predictor:
         found.supported[:, len(self.horizons) :] = remarks[:, end:]
         return found
 
-    def _times(self, rows: int, given: Any, offsets: Any) -> tuple[Array, Array | None]:
-        """Checked seconds and UTC offsets. This changes nothing."""
-        clock = self._clock
-        if not self._forecaster:
-            if given is None and (timed := [each.label for each in self.horizons if each.timed]):
-                raise InputError(f"The horizon {timed[0]} needs the time of each reading.")
-        elif (given is not None) != clock.clocked:
-            had = "had a time, so every one needs" if clock.clocked else "had no time, so none has"
-            raise InputError(f"The first reading {had} one.")
-        if given is None:
-            if offsets is not None:
-                raise InputError("UTC offsets need the time of each reading.")
-            return np.zeros(rows), None
-        latest = -math.inf if self.time is None or clock.restarted else self.time
-        times, offsets = clock.read(given, offsets, latest)
-        steps = np.diff(times, prepend=latest)
-        if len(back := np.flatnonzero(steps < 0)):
-            row = back[0] + 1 + (0 if back[0] else self.rows)
-            raise InputError(f"Time runs backwards at row {row}, by {-steps[back[0]]:g} s.")
-        return times, offsets
-
-    def _advance(self, times: Array, offsets: Array | None) -> Array:
-        """Accept the times, and return them by the local clock."""
-        forecaster = self._forecaster
-        if self._clock.restarted and forecaster and times[0] < forecaster.time:
-            forecaster.time = times[0] - forecaster.elapsed / max(forecaster.rows - 1, 1)
-        self._clock.restarted = False
-        return self._clock.local(times, offsets)
-
     def _choice(self, action: Any, probability: float | None) -> tuple[int, float]:
-        if action is None:
+        if checks.missing(action):
             return -1, 0.0
         chance = 0.0 if probability is None else checks.probabilities([probability])[0]
         return checks.action_number(action, self.actions), chance

@@ -10,6 +10,12 @@ from habitus.core.part import Part
 from habitus.streams.horizons import Horizon
 
 
+def _next_shorter(horizon: Horizon, horizons: Sequence[Horizon]) -> int:
+    """Its place, or −1. Rows and times cannot be compared."""
+    shorter = [h for h in horizons if h.timed == horizon.timed and h.length < horizon.length]
+    return horizons.index(max(shorter, key=lambda each: each.length)) if shorter else -1
+
+
 class Questions(Part):
     """An eligibility trace steps as z ← λ·carry·z + ρ·x, so a policy not followed loses its own."""
 
@@ -19,6 +25,8 @@ class Questions(Part):
         self.count = len(horizons) * policies
         self.lengths = np.array([horizon.length for horizon in horizons])
         self.timed = np.array([horizon.timed for horizon in horizons])
+        self.order = np.argsort(self.lengths)
+        self.shorter = np.array([_next_shorter(horizon, horizons) for horizon in horizons])
         self.gamma, self.rho, self.carry = np.zeros((3, self.count))
 
     @kernel

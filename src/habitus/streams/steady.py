@@ -27,7 +27,7 @@ class Steady(Part):
 
     saved = (
         *("reading", "level", "typical", "bounds"),
-        *("jump", "undone", "jumped", "counts", "ages", "fresh"),
+        *("jump", "undone", "jumped", "counts", "ages", "fresh", "still", "finest"),
     )
 
     def __init__(self, signals: int) -> None:
@@ -37,6 +37,8 @@ class Steady(Part):
         # Readings, and the rows they span; rows since the last, and readings since a jump.
         self.counts, self.ages = np.zeros((2, 2, signals))
         self.fresh, self.usable = np.zeros((2, signals))
+        # The rows since the reading last changed, and its smallest change so far.
+        self.still, self.finest = np.zeros((2, signals))
         self.bounds = np.zeros((2, signals))  # The lowest and the highest reading.
 
     @kernel
@@ -48,6 +50,7 @@ class Steady(Part):
         for signal in range(len(readings)):
             self.change[signal], self.anchor[signal] = 0.0, self.reading[signal]
             self.ages[0, signal] += self.counts[0, signal] > 0
+            self.still[signal] += 1
             if np.isfinite(readings[signal]):
                 self._read(signal, readings[signal], max(steps, self.ages[0, signal], 1.0))
             # A slow sensor's value holds between its readings. An outage teaches nothing.
@@ -67,6 +70,9 @@ class Steady(Part):
         self.bounds[1, signal] = max(self.bounds[1, signal], value) if earlier else value
         if not earlier:
             return
+        if change:
+            self.still[signal] = 0
+            self.finest[signal] = min(self.finest[signal] or np.inf, abs(change))
         typical, jump, square = self.typical[signal], self.jump[signal], change * change
         counted = min(square, _MOST_COUNTED**2 * typical) if typical else square
         self.typical[signal] += fading_rate(earlier) * (counted - typical)

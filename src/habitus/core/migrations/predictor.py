@@ -6,16 +6,51 @@ import numpy as np
 
 from habitus.core.part import Array
 
+_LIMIT = 30.0
+"""An alarm's limit on a signal that sometimes rests. No false alarm has set this one's yet."""
+
 
 def to_version_2(details: dict[str, Any], arrays: dict[str, Array]) -> None:
-    """Version 1 knew no time zones, no signals that joined later, and no runs of an action."""
+    """Version 1 had no time zones, late signals or guard, and one member less in the blend."""
     details["clock"] = {"clocked": details.pop("clocked")}
     details["stages"] = [len(details["signals"])] if arrays else []
-    if not arrays:
-        return
-    actions, horizons = len(details["actions"]), len(details["horizons"])
-    # Each time that an action was taken, it visited one tile of each grid.
+    details["open"] = False
+    if arrays:
+        _add_support(arrays, len(details["actions"]), len(details["horizons"]))
+        _add_member(arrays)
+        _add_guard(arrays)
+
+
+def _add_support(arrays: dict[str, Array], actions: int, horizons: int) -> None:
+    """An action visited one tile of each grid each time. The lengths of its runs are unknown."""
     visits, grids = arrays["what_if.behaviour.visits"], len(arrays["situation.active"])
     arrays["support.taken"] = visits.sum(axis=1) / grids
     arrays["support.runs"], arrays["support.longest"] = np.zeros((2, actions, 2))
     arrays["support.answers"] = np.zeros(actions * horizons)
+
+
+def _add_member(arrays: dict[str, Array]) -> None:
+    """It has no weight, and as much noise as all the others, so it earns weight only slowly."""
+    for name in ("matrix", "vector", "traces", "weights", "before"):
+        array = arrays[f"outlook.blend.{name}"]
+        grown = [(0, 0), *[(0, 1)] * (array.ndim - 2), (0, 0)]
+        arrays[f"outlook.blend.{name}"] = np.pad(array, grown)
+    noise = arrays["outlook.blend.noise"]
+    arrays["outlook.blend.noise"] = np.append(noise, noise.sum(axis=2, keepdims=True), axis=2)
+
+
+def _add_guard(arrays: dict[str, Array]) -> None:
+    predictions, (lowest, highest) = arrays["surprise.before"], arrays["steady.bounds"]
+    zeros = np.zeros_like(predictions)
+    before = np.stack([predictions, zeros + arrays["steady.reading"]], axis=1)
+    fields = {
+        "before": before,
+        "rounds": np.zeros((len(zeros), 2)),
+        "reach": zeros + 1.5 * (highest - lowest),
+        "alarm.limit": zeros + _LIMIT,
+    }
+    fields |= dict.fromkeys(("errors", "squares"), np.zeros_like(before))
+    fields |= dict.fromkeys(("waited", "restarts"), zeros)
+    fields |= {f"alarm.{name}": zeros for name in ("evidence", "peak", "regret", "age", "until")}
+    arrays |= {f"outlook.guard.{name}": array for name, array in fields.items()}
+    arrays["steady.still"], arrays["steady.finest"] = np.zeros((2, len(lowest)))
