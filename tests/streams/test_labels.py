@@ -61,7 +61,9 @@ def test_readings_without_labels_mix_with_those_that_have_them():
     numbered, named = Predictor(3), Predictor(["x", "y", "z"])
     numbered.learn(LOG[:20])
     numbered.learn(FRAME[20:40])
-    np.testing.assert_array_equal(numbered.learn(FRAME[40:][["y", "z", "x"]])[0], expected(None)[40:])
+    np.testing.assert_array_equal(
+        numbered.learn(FRAME[40:][["y", "z", "x"]])[0], expected(None)[40:]
+    )
     named.learn(pd.DataFrame(LOG[:-1]))
     np.testing.assert_array_equal(named.update(pd.Series(LOG[-1])), expected(None)[-1])
 

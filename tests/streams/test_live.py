@@ -1,7 +1,11 @@
 """A predictor that runs for long: local time, new sensors, restarts and threads."""
 
 import copy
+import multiprocessing
+import os
 import pickle
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -124,3 +128,49 @@ def test_an_answer_is_supported_by_enough_tries_and_a_long_enough_run():
     np.testing.assert_array_equal(predictor.supported, forecasts.supported[-1])
     assert expected[1000:, 1, :2].mean() > 0.9
     assert not expected[:, 2].any()
+
+
+def test_threads_take_turns(tmp_path):
+    block = smooth(np.random.default_rng(0), 200, 8)
+    shared, alone = Predictor(), Predictor()
+    start = threading.Barrier(2)
+
+    def work(name):
+        start.wait()
+        for _ in range(10):
+            shared.learn(block)
+            shared.save(tmp_path / name)
+
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(work, "ab"))
+    # Whichever thread had a turn, it brought the same rows.
+    alone.learn(np.tile(block, (20, 1)))
+    np.testing.assert_array_equal(shared.update(block[0]), alone.update(block[0]))
+    assert {habitus.load(tmp_path / name).rows % 200 for name in "ab"} == {0}
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="This system cannot fork.")
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_a_forked_child_goes_on_while_another_thread_has_the_turn():
+    log, predictor = smooth(np.random.default_rng(0), 200, 2), Predictor()
+    expected = Predictor().learn(log).predictions[100:]
+    predictor.learn(log[:100])
+    waiting, done = threading.Event(), threading.Event()
+
+    class Slow:
+        def __array__(self, dtype=None, copy=None):
+            waiting.set()
+            done.wait()
+            return log[100:]
+
+    def child():
+        np.testing.assert_array_equal(predictor.learn(log[100:]).predictions, expected)
+
+    with ThreadPoolExecutor(1) as pool:
+        parents = pool.submit(predictor.learn, Slow())
+        waiting.wait()
+        (process := multiprocessing.get_context("fork").Process(target=child)).start()
+        done.set()
+        process.join()
+    assert process.exitcode == 0
+    np.testing.assert_array_equal(parents.result().predictions, expected)

@@ -13,7 +13,7 @@ _LONGEST_ROWS, _LONGEST_ROUNDS = 1000, 10
 _EXCESS = 20.0
 """The most evidence kept beyond the limit. It takes some good rounds to work off."""
 _HINT = 2.5
-"""Added to the score while the next shorter horizon, which finds out sooner, is well past its own."""
+"""Added to the score while the next shorter horizon, which finds out sooner, is sure."""
 _WAKING = 0.1
 
 

@@ -96,7 +96,9 @@ def numbers(name: str, given: Any) -> Array:
         values = np.asanyarray(given)
         if values.dtype.kind in "biuf":
             values = values.astype(np.float64, order="C")
-            return values if type(values) is np.ndarray else np.asarray(np.ma.filled(values, np.nan))
+            return (
+                values if type(values) is np.ndarray else np.asarray(np.ma.filled(values, np.nan))
+            )
         if values.dtype.kind == "m":
             return np.ascontiguousarray(values / np.timedelta64(1, "s"))
         cells = values if values.dtype.kind == "M" else np.asarray(given, object)

@@ -14,13 +14,13 @@ from habitus.streams.steady import Steady
 OURS, LAST = range(2)
 
 REACH = 1.5
-"""How far a prediction may lie from the last value, in that value's largest error since an alarm."""
+"""How far a prediction may lie from the last value, in its largest error since an alarm."""
 
 _FEWEST_ROWS = 3
 """In a round. One row's two errors differ too much by luck."""
 _BEST_SCORE, _WORST_SCORE = -3.0, 1000.0
 _RESTART_ROWS, _RESTART_ROUNDS = 2000, 40
-"""An alarm must outlast both before the blend forgets. They double each time, to let nights pass."""
+"""An alarm must outlast both before the blend forgets. They double each time, so nights pass."""
 
 
 class Guard(Part):

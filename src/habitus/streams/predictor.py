@@ -204,7 +204,10 @@ class Predictor:
         if len(values):
             times, utc_offsets = beside(times, table), beside(utc_offsets, table)
             checked = self._times(len(values), times, given.times, utc_offsets)
-            context[:, TIME], context[:, LOCAL_TIME] = checked.seconds, self._accept(signals, checked)
+            context[:, TIME], context[:, LOCAL_TIME] = (
+                checked.seconds,
+                self._accept(signals, checked),
+            )
         length = max(1, _CELLS_AT_ONCE // (len(self.questions) * (len(signals) + 8)))
         with deferred_interrupt() as interrupted:
             for start in range(0, len(values), length):
@@ -298,9 +301,9 @@ class Predictor:
         """Times that were only `found` are ignored by a predictor that began without any."""
         clock, started = self._clock, self._forecaster is not None
         chosen = found if given is None and (clock.clocked or not started) else given
+        times = clock.check(rows, chosen, offsets, self._forecaster)
         if chosen is None and (timed := [each.label for each in self.horizons if each.timed]):
             raise InputError(f"The horizon {timed[0]} needs the time of each reading.")
-        times = clock.check(rows, chosen, offsets, self._forecaster)
         if not started:
             clock.clocked, clock.required = chosen is not None, given is not None
         return times
@@ -309,7 +312,9 @@ class Predictor:
         checks.one_each(rows, actions=actions, probabilities=probabilities)
         context = np.zeros((rows, 4))
         context[:, ACTION] = -1 if actions is None else checks.action_numbers(actions, self.actions)
-        context[:, PROBABILITY] = 0 if probabilities is None else checks.probabilities(probabilities)
+        context[:, PROBABILITY] = (
+            0 if probabilities is None else checks.probabilities(probabilities)
+        )
         return context
 
     def _accept(self, signals: tuple[str, ...], times: Times) -> Array:

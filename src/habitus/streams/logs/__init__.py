@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from habitus.core.errors import InputError, unknown
-from habitus.streams.clock import zone_named
+from habitus.streams.dates import zone_named
 from habitus.streams.horizons import SECONDS
 
 
