@@ -12,9 +12,10 @@ _LONGEST_ROWS, _LONGEST_ROUNDS = 1000, 10
 """An alarm was not false if the losses went on for longer than both."""
 _EXCESS = 20.0
 """The most evidence kept beyond the limit. It takes some good rounds to work off."""
-_HINT = 2.5
-"""Added to the score while the next shorter horizon, which finds out sooner, is sure."""
-_WAKING = 0.1
+_LEAD = 2.5
+"""What a sure alarm at the next shorter horizon adds to a score."""
+_WAKING, _NEVER = 0.1, 1e300
+"""A signal has woken once a round's squared errors reach this share of the regret."""
 
 
 class Alarm(Part):
@@ -35,25 +36,28 @@ class Alarm(Part):
 
     @kernel
     def weigh(
-        self, at: tuple[int, int], score: float, ours: float, last: float, rows: float
+        self, at: tuple[int, int], score: float, ours: float, last: float, rows: float, led: bool
     ) -> bool:
-        """Take a round's score and squared errors, and return whether the alarm sounds."""
+        """Take a round's score and squared errors, and return whether the alarm sounds.
+
+        `led` says that the next shorter horizon, which finds out sooner, `is_sure` of its own.
+        """
         limit = self.limit[at] + _FADING * (LEAST_LIMIT - self.limit[at])
-        evidence = min(max(self.evidence[at] + score, 0.0), limit + _EXCESS)
+        evidence = min(max(self.evidence[at] + score + _LEAD * led, 0.0), limit + _EXCESS)
         peak, regret = max(self.peak[at], evidence), self.regret[at] + ours - last
         age = self.age[at] + min(rows * (1 / _LONGEST_ROWS), 1 / _LONGEST_ROUNDS)
+        waking = _NEVER if led else _WAKING * regret
         if regret <= 0 and age < 1:
             limit = max(limit, _GROWTH * min(peak, limit))
         if regret <= 0 or not evidence:
             evidence = peak = regret = age = 0.0
-        elif last > _WAKING * regret:
+        elif last > waking:
             evidence = min(evidence, limit)
         self.evidence[at], self.peak[at], self.regret[at] = evidence, peak, regret
         self.limit[at], self.age[at] = limit, age
-        self.until[at] = _WAKING * regret * (evidence > limit)
+        self.until[at] = waking if evidence > limit else 0.0
         return evidence > limit
 
     @kernel
-    def hint(self, shorter: int, signal: int) -> float:
-        at = shorter, signal
-        return _HINT * (shorter >= 0 and self.evidence[at] > self.limit[at] + _EXCESS / 2)
+    def is_sure(self, at: tuple[int, int]) -> bool:
+        return self.evidence[at] > self.limit[at] + _EXCESS / 2

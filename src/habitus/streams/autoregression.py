@@ -14,7 +14,8 @@ class Autoregression(Part):
     """Predicts xᵀ(Σxxᵀ + ridge)⁻¹ Σx·G, where G is the coming average less the latest value.
 
     G is the discounted sum of the signal's changes, so Σx·G needs only a trace and no waiting.
-    All horizons share the inverse. Signals lie along the last axis, so every loop vectorises.
+    All horizons share the inverse, which is symmetric, so only its upper half is kept up to date.
+    Signals lie along the last axis, so every loop vectorises.
     """
 
     saved = ("inverse", "moments", "traces", "before")
@@ -54,7 +55,7 @@ class Autoregression(Part):
             gain = self.gain[i]
             gain[:] = 0.0
             for j in range(len(x)):
-                row, feature = self.inverse[i, j], x[j]
+                row, feature = self.inverse[min(i, j), max(i, j)], x[j]
                 for signal in range(len(gain)):
                     gain[signal] += row[signal] * feature[signal]
             for signal in range(len(gain)):
@@ -62,7 +63,7 @@ class Autoregression(Part):
         for signal in range(len(damping)):
             damping[signal] = fresh[signal] / damping[signal]
         for i in range(len(x)):
-            for j in range(len(x)):
+            for j in range(i, len(x)):
                 row, left, right = self.inverse[i, j], self.gain[i], self.gain[j]
                 for signal in range(len(row)):
                     row[signal] -= left[signal] * right[signal] * damping[signal]

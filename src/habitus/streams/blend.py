@@ -41,8 +41,8 @@ class Blend(Part):
         )
         self.weights[:, 0] = 1
         self.steps = 0
-        self.drops, self.slopes = np.zeros((MEMBERS, signals)), np.zeros(MEMBERS)
-        self.errors = np.zeros(signals)
+        self.drops, self.errors = np.zeros((MEMBERS, signals)), np.zeros(signals)
+        self.slopes, self.mirrored = np.zeros((2, MEMBERS))
 
     @kernel
     def update(self, steady: Steady, questions: Questions, out: Array) -> None:
@@ -76,7 +76,8 @@ class Blend(Part):
         keep = 1 - 1 / min(self.steps + 1.0, memory)
         carry, traces = keep * questions.carry[question], self.traces[question]
         usable, change, drops, errors = steady.usable, steady.change, self.drops, self.errors
-        for i in range(MEMBERS):
+        members = MEMBERS - (questions.shorter[question] < 0)
+        for i in range(members):
             trace, drop, vector = traces[i], drops[i], self.vector[question, i]
             before, now = self.before[question, i], self.members[question, i]
             for signal in range(len(trace)):
@@ -85,8 +86,8 @@ class Blend(Part):
             for signal in range(len(trace)):
                 moment = trace[signal] * usable[signal] * change[signal]
                 vector[signal] = keep * vector[signal] + moment
-        for i in range(1, MEMBERS):
-            for j in range(1, MEMBERS):
+        for i in range(1, members):
+            for j in range(1, members):
                 row, trace, drop = self.matrix[question, i, j], traces[i], drops[j]
                 for signal in range(len(row)):
                     row[signal] = keep * row[signal] + trace[signal] * drop[signal]
@@ -94,9 +95,9 @@ class Blend(Part):
             theirs, drop = traces[simple], drops[simple]
             for signal in range(len(errors)):
                 errors[signal] = usable[signal] * change[signal] - drop[signal]
-            for i in range(MEMBERS):
+            for i in range(members):
                 row, trace = self.noise[question, simple, i], traces[i]
-                for signal in range(len(row)):
+                for signal in range(len(row) if i != simple else 0):
                     evidence = errors[signal] * (trace[signal] - theirs[signal])
                     row[signal] = keep * keep * row[signal] + evidence * evidence
 
@@ -104,15 +105,18 @@ class Blend(Part):
     def _reweigh(self, question: int, signal: int) -> None:
         """Move weight from the least useful member to the most: one pairwise Frank–Wolfe step."""
         matrix, weights = self.matrix[question, :, :, signal], self.weights[question, :, signal]
-        slopes, leader, least = self.slopes, 0, np.inf
+        slopes, mirrored, leader, least = self.slopes, self.mirrored, 0, np.inf
         for i in range(MEMBERS):
-            slopes[i], mirrored = -self.vector[question, i, signal], 0.0
-            for j in range(1, MEMBERS):
+            slopes[i], mirrored[i] = -self.vector[question, i, signal], 0.0
+        for j in range(1, MEMBERS):
+            for i in range(MEMBERS if weights[j] else 0):
                 slopes[i] += matrix[i, j] * weights[j]
-                mirrored += matrix[j, i] * weights[j]
+            for i in range(SIMPLE if weights[j] else 0):
+                mirrored[i] += matrix[j, i] * weights[j]
+        for i in range(SIMPLE):
             # Member i's squared error up to a constant, with the blend completing recent targets.
-            loss = matrix[i, i] + slopes[i] - mirrored - self.vector[question, i, signal]
-            if i < SIMPLE and loss < least:
+            loss = matrix[i, i] + slopes[i] - mirrored[i] - self.vector[question, i, signal]
+            if loss < least:
                 leader, least = i, loss
         best, worst = 0, -1
         for i in range(MEMBERS):

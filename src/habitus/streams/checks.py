@@ -1,5 +1,6 @@
 """Turning a predictor's arguments into arrays that compiled code can trust."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from datetime import date, timedelta
@@ -47,6 +48,8 @@ def table(given: Any, rows: bool) -> Array:
 def readings(values: Array, signals: Sequence[str]) -> None:
     if values.shape[1] != len(signals):
         raise InputError(f"A reading must hold {len(signals)} numbers, not {values.shape[1]}.")
+    if values.size < 100 and math.hypot(*values.ravel().tolist()) <= LARGEST:  # Quicker than NumPy.
+        return
     sizes = np.abs(values)
     if not sizes.max(initial=0) <= LARGEST and (huge := (sizes > LARGEST) & (sizes < np.inf)).any():
         row, signal = np.argwhere(huge)[0]

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -34,6 +35,18 @@ class Clock:
     """How far the local clock has moved since `first_offset`. Patterns need no more than that,
     and those learned before a zone was known stay in place.
     """
+
+    def plain(self, time: Any, past: Forecaster) -> float | None:
+        """The seconds of one time that needs neither `check` nor `accept`, as most do."""
+        if not self.clocked:
+            return 0.0 if time is None else None
+        if isinstance(time, datetime):
+            time, offset = dates.stamp(time)
+            if not (math.isnan(offset) or offset - self.shift == self.first_offset):
+                return None
+        if self.timezone or self.restarted or not isinstance(time, float | int):
+            return None
+        return time if past.time <= time < math.inf else None
 
     def check(self, rows: int, given: Any, offsets: Any, past: Forecaster | None) -> Times:
         """The times of the next rows. This changes nothing."""

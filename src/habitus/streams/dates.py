@@ -1,7 +1,7 @@
 """Dates as seconds since 1970, and the offsets of local time."""
 
 import math
-from datetime import UTC, date, datetime, timedelta
+from datetime import date, datetime, timedelta
 from typing import Any
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
@@ -35,19 +35,20 @@ def seconds(given: Any) -> tuple[Array, Array | None, bool]:
     if times.dtype.kind == "M":
         return (times - np.datetime64(0, "s")) / np.timedelta64(1, "s"), None, True
     if times.dtype.kind == "O" and times.ndim == 1 and all(isinstance(t, date) for t in times):
-        times, written = np.array([_stamp(time) for time in times]).T
+        times, written = np.array([stamp(time) for time in times]).T
         naive = np.isnan(written)
         return times, None if naive.any() else written, bool(naive.all())
     return numbers("Times", times), None, False
 
 
-def _stamp(time: date) -> tuple[float, float]:
+def stamp(time: date) -> tuple[float, float]:
+    """Its seconds and its offset. Without a zone they are counted in UTC, and that is NaN."""
     if missing(time):
         return math.nan, math.nan
     if not isinstance(time, datetime):
         time = datetime(time.year, time.month, time.day)
     if (offset := time.utcoffset()) is None:
-        return time.replace(tzinfo=UTC).timestamp(), math.nan
+        return (time - _EPOCH).total_seconds(), math.nan
     return time.timestamp(), offset.total_seconds()
 
 

@@ -72,7 +72,8 @@ class Guard(Part):
             squares[OURS, signal] = squares[LAST, signal] = 0.0
             moved = steady.still[signal] < rows
             score = _score(ours, last, 0.0 if moved else rows * steady.finest[signal] ** 2)
-            if not self.alarm.weigh(at, score + self.alarm.hint(shorter, signal), ours, last, rows):
+            led = shorter >= 0 and self.alarm.is_sure((shorter, signal))
+            if not self.alarm.weigh(at, score, ours, last, rows, led):
                 self.waited[at] = 0.0
             elif ours > last:
                 self.reach[at] = 0.0

@@ -34,12 +34,10 @@ class Labels:
         """From a dict, a Series, or numbers with no labels."""
         if not hasattr(reading, "items"):
             return Arranged((), reading)
+        if type(reading) is dict and tuple(reading) == signals:
+            return Arranged(signals, list(reading.values()))
         name = getattr(reading, "name", None)
-        time = name if isinstance(name, date) else None
-        if tuple(reading.keys()) == signals:
-            values = reading.values() if isinstance(reading, Mapping) else reading.tolist()
-            return Arranged(signals, list(values), time)
-        return self._arrange(reading, signals, None, time)
+        return self._arrange(reading, signals, None, name if isinstance(name, date) else None)
 
     def many(self, table: Any, signals: tuple[str, ...]) -> Arranged:
         """From what `as_pandas` returns."""

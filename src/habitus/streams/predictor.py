@@ -1,6 +1,5 @@
 """`Predictor`: what every signal will do next, learned while it is read."""
 
-import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 from datetime import datetime
@@ -156,13 +155,14 @@ class Predictor:
         given = self._labels.one(reading, self.signals)
         signals, readings = self._checked(given, rows=False)
         choice = self._choice(action, probability)
-        if signals is self.signals and self._is_plain(time):
-            seconds = time or 0.0
-            context = np.array([[seconds, seconds + self._clock.shift, *choice]])  # type: ignore[operator]
+        started = self._forecaster if signals is self.signals else None
+        if started and (seconds := self._clock.plain(time, started)) is not None:
+            local = seconds + self._clock.shift
         else:
             found = None if given.times is None else [given.times]
             times = self._times(1, None if time is None else [time], found, None)
-            context = np.array([[times.seconds[0], self._accept(signals, times)[0], *choice]])
+            seconds, local = times.seconds[0], self._accept(signals, times)[0]
+        context = np.array([[seconds, local, *choice]])
         predictions, remarks = self._outputs(1, signals)
         self._run(readings, context, predictions, remarks)
         self.surprise = remarks.item(SURPRISE)
@@ -209,13 +209,10 @@ class Predictor:
                 self._accept(signals, checked),
             )
         length = max(1, _CELLS_AT_ONCE // (len(self.questions) * (len(signals) + 8)))
-        with deferred_interrupt() as interrupted:
-            for start in range(0, len(values), length):
-                rows = slice(start, start + length)
-                self._run(values[rows], context[rows], predictions[rows], remarks[rows])
-                self.surprise = float(remarks[rows][-1, SURPRISE])
-                if interrupted:
-                    break
+        for start in range(0, len(values), length):
+            rows = slice(start, start + length)
+            self._run(values[rows], context[rows], predictions[rows], remarks[rows])
+            self.surprise = remarks[rows].item(-1, SURPRISE)
         return self._forecasts(predictions, remarks)
 
     @locked
@@ -288,14 +285,6 @@ class Predictor:
             signals = self._named(given.signals or range(values.shape[1]))
         checks.readings(values, signals)
         return signals, values
-
-    def _is_plain(self, time: Any) -> bool:
-        """Whether a time needs no work. That spares a live loop half of its cost."""
-        clock = self._clock
-        if not self._forecaster or not clock.clocked:
-            return time is None and self._forecaster is not None
-        plain = isinstance(time, float | int) and not clock.timezone and not clock.restarted
-        return plain and self._forecaster.time <= time < math.inf
 
     def _times(self, rows: int, given: Any, found: Any, offsets: Any) -> Times:
         """Times that were only `found` are ignored by a predictor that began without any."""

@@ -47,9 +47,12 @@ class Regression(Part):
                 weights, error = self.weights[question, signal], 0.0
                 if learning and steady.usable[signal]:
                     error = steady.change[signal] - dot(weights, self.drop)
-                    add_to(weights, error, self.gain)
                 self.errors[question, signal] = error
-                self.offsets[question, signal] = dot(weights, levels.x)
+                self.offsets[question, signal] = (
+                    _add_then_dot(weights, error, self.gain, levels.x)
+                    if error
+                    else dot(weights, levels.x)
+                )
 
     @kernel
     def _change_unit(self, feature: int, shrink: float) -> None:
@@ -67,8 +70,7 @@ class Regression(Part):
         gain, pull = self.gain, self.pull
         pull[:] = 0.0
         for i in range(len(inverse)):
-            gain[i] = dot(inverse[i], trace)
-            add_to(pull, self.drop[i], inverse[i])
+            gain[i] = _add_and_dot(pull, self.drop[i], inverse[i], trace)
         divisor = 1 + dot(self.drop, gain)
         if abs(divisor) < 1e-6:
             return False
@@ -90,3 +92,23 @@ def dot(left: Array, right: Array) -> float:
 def add_to(values: Array, amount: float, row: Array) -> None:
     for i in range(len(values)):
         values[i] += amount * row[i]
+
+
+@kernel(reorder=True)
+def _add_then_dot(values: Array, amount: float, row: Array, other: Array) -> float:
+    """`add_to`, and the new values times `other`, in one pass."""
+    total = 0.0
+    for i in range(len(values)):
+        value = values[i] = values[i] + amount * row[i]
+        total += value * other[i]
+    return total
+
+
+@kernel(reorder=True)
+def _add_and_dot(values: Array, amount: float, row: Array, other: Array) -> float:
+    """`add_to`, and the row times `other`, in one pass."""
+    total = 0.0
+    for i in range(len(values)):
+        total += row[i] * other[i]
+        values[i] += amount * row[i]
+    return total

@@ -27,34 +27,34 @@ class Surprise(Part):
 
     def __init__(self, signals: int, horizons: int) -> None:
         self.before, self.usual = np.zeros((2, horizons, signals))
-        self.counts, self.culprit = np.zeros(signals), 0
+        self.counts, self.rates, self.squares = np.zeros((3, signals))
+        self.culprit = 0
 
     @kernel
     def update(self, readings: Array, predictions: Array, questions: Questions) -> float:
+        counts, rates, squares = self.counts, self.rates, self.squares
+        for signal in range(len(readings)):
+            count, read = counts[signal], np.isfinite(readings[signal])
+            rates[signal] = max(fading_rate(count), _SLOWEST_RATE) if read and count else 0.0
+            counts[signal], squares[signal] = count + read, 0.0
+        for horizon in range(len(self.before)):
+            self._add(horizon, questions.gamma[horizon], readings, predictions[horizon])
         total = moving = largest = 0.0
         for signal in range(len(readings)):
-            squares = 0.0
-            if np.isfinite(readings[signal]):
-                squares = self._squares(signal, readings[signal], predictions, questions)
-                moving += self.usual[0, signal] > 0 or squares > 0
-            total += squares
-            if squares > largest:
-                self.culprit, largest = signal, squares
-            for horizon in range(len(self.before)):
-                self.before[horizon, signal] = predictions[horizon, signal]
+            moving += rates[signal] > 0 and (self.usual[0, signal] > 0 or squares[signal] > 0)
+            total += squares[signal]
+            if squares[signal] > largest:
+                self.culprit, largest = signal, squares[signal]
         return math.sqrt(total / (len(self.before) * max(moving, 1.0)))
 
     @kernel
-    def _squares(self, signal: int, value: float, predictions: Array, asked: Questions) -> float:
-        count, total = self.counts[signal], 0.0
-        self.counts[signal] += 1
-        rate = max(fading_rate(count), _SLOWEST_RATE)
-        for horizon in range(len(self.before) if count else 0):
-            gamma, usual = asked.gamma[horizon], self.usual[horizon, signal]
-            ahead = predictions[horizon, signal] - value
-            square = (value + gamma * ahead - self.before[horizon, signal]) ** 2
-            if square and count > _WARM_UP:
-                total += min(square / usual, LARGEST**2)
+    def _add(self, horizon: int, gamma: float, readings: Array, predictions: Array) -> None:
+        before, usuals = self.before[horizon], self.usual[horizon]
+        counts, rates, squares = self.counts, self.rates, self.squares
+        for signal in range(len(readings)):
+            value, usual, rate = readings[signal], usuals[signal], rates[signal]
+            td_error = value + gamma * (predictions[signal] - value) - before[signal]
+            square, warm = td_error**2 if rate else 0.0, counts[signal] > _WARM_UP + 1
+            squares[signal] += min(square / usual, LARGEST**2) if warm & (square > 0) else 0.0
             counted = min(square, _MOST_COUNTED**2 * usual) if usual else square
-            self.usual[horizon, signal] += rate * (counted - usual)
-        return total
+            usuals[signal], before[signal] = usual + rate * (counted - usual), predictions[signal]
