@@ -2,14 +2,16 @@
 
 python benchmarks/streams.py [--river] [--missing=-200] LOG...
 python benchmarks/streams.py --synthetic
+python benchmarks/streams.py --changes
 """
 
 import argparse
 from collections import deque
+from itertools import product
 from pathlib import Path
 
 import numpy as np
-from streams_logs import HORIZONS, KINDS, error_ratios
+from streams_logs import HORIZONS, KINDS, REGIMES, changed, error_ratios, ratios_after
 
 import habitus
 from habitus.streams.logs.log import FileLog
@@ -86,15 +88,37 @@ def synthetic(seeds):
         print(f"| {kind} |", *(f"{np.median(g):.2f} ({max(g):.2f}) |" for g in np.transpose(gains)))
 
 
+def changes(seed):
+    """Every pair of regimes. Errors are over 3,000 rows, from ten horizons after the change."""
+    draws = np.random.default_rng(seed)
+    print(
+        "| Scale |",
+        *(f"Horizon {horizon}: median, share above 1.05, worst |" for horizon in HORIZONS),
+    )
+    for scale in (1e-6, 1e-3, 0.1, 1, 1e3):
+        ratios = []
+        for before, after in product(REGIMES, repeat=2):
+            log = changed(draws, before, after, scale)
+            ratios.append(ratios_after(log, habitus.Predictor().learn(log).predictions, 2000, 3000))
+        cells = (
+            f"{np.median(r):.2f}, {np.mean(r > 1.05):.1%}, {r.max():.3g} |"
+            for r in np.hstack(ratios)
+        )
+        print(f"| {scale:g} |", *cells)
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("logs", nargs="*", type=Path)
     parser.add_argument("--missing", action="append", default=[])
     parser.add_argument("--river", action="store_true")
     parser.add_argument("--synthetic", action="store_true")
+    parser.add_argument("--changes", action="store_true")
     parser.add_argument("--first-seed", type=int, default=100)
     given = parser.parse_args()
     if given.synthetic:
         synthetic(range(given.first_seed, given.first_seed + 5))
+    if given.changes:
+        changes(given.first_seed)
     if given.logs:
         real(given.logs, given.missing, given.river)
