@@ -61,6 +61,7 @@ SPELLINGS = {
     "zone": text(date="%Y-%m-%dT%H:30:00.000+00:30"),
     "zone name": text(date="%Y-%m-%d %H:%M:%S GMT"),
     "as the date command": text(date="%a %b %d %H:%M:%S UTC %Y"),
+    "as a cookie": text("\t", "%A, %d-%B-%y %H:%M"),
     "as an e-mail": text(date='"%a, %d %b %Y %H:%M:%S +0000"'),
     "digits only": text(date="%Y%m%d%H%M", header="TIMESTAMP_START,speed,load"),
     "compact": text(date="%Y%m%dT%H%M%SZ"),
@@ -134,6 +135,7 @@ def test_says_what_it_left_out(read):
     ("content", "signals", "readings"),
     [
         ("1,2\n3,4\n5,6\n", ["column1", "column2"], [[1, 2], [3, 4], [5, 6]]),
+        ("T,V\ndegC,mV\n1,2\n", ["T", "V"], [[1, 2]]),
         ("x\n1,5\n2,5\n", ["x"], [[1.5], [2.5]]),
         ("t,400,410\n0,1,2\n1,3,4\n", ["400", "410"], [[1, 2], [3, 4]]),
         ("x,x\n1,2\n1,2\nx,x\n3\n", ["x", "x.2"], [[1, 2], [1, 2], [3, np.nan]]),
@@ -363,6 +365,19 @@ def test_newest_first_gives_the_sorted_result(read, chunk):
                 25,
                 36,
             ]
+
+
+def test_the_given_zone_explains_names_and_short_steps_back(read):
+    content = "t,x\n2024-11-03 01:40 CDT,1\n2024-11-03 01:20 CST,2\n2024-11-03 01:50 CST,3\n"
+    assert np.diff(read(content, timezone="America/Chicago")[2]).tolist() == [2400, 1800]
+    bare = re.sub(" C.T", "", content) + "2024-11-03 02:00,4\n"
+    assert read(bare, timezone="America/Chicago")[1][:, 0].tolist() == [1, 2, 3, 4]
+
+
+def test_the_time_may_be_given_as_several_columns(read):
+    content = "Y,M,D,H,x\n2024,5,1,23,1\n2024,5,2,0,2\n"
+    assert np.diff(read(content, time="Y,M,D,H", date_format="%Y %m %d %H")[2]) == 3600
+    assert np.diff(read(content, time="Y,M,D")[2]) == 86_400
 
 
 def test_seconds_and_nanoseconds_are_one_time(read):

@@ -73,7 +73,18 @@ def test_a_restart_and_an_outage_lose_no_line():
     table = pd.read_csv(io.StringIO(out))
     assert table.time.tolist() == [*range(60), *range(60), *range(10**6, 10**6 + 5)]
     assert table.notna().all(axis=None)
-    assert told == ["The clock restarted on line 62."]
+    assert told == ["The clock went back on line 62."]
+
+
+@pytest.mark.parametrize("step", ["5min", "20min", "30min", "1h"])
+def test_the_repeated_hour_loses_no_line_but_a_late_one_at_night_is_skipped(read, step):
+    times = pd.date_range("2024-10-27 01:00", "2024-10-27 04:00", freq=step, tz="Europe/Paris")
+    lines = [f"{time:%F %R},{row % 5}\n" for row, time in enumerate(times)]
+    assert len(read("t,x\n" + "".join(lines), "slowly")[1]) == len(times)
+    log, readings, *_ = read(
+        "t,x\n" + "".join([*lines[:-1], "2024-10-27 02:59,1\n", lines[-1]]), True
+    )
+    assert (len(readings), log.told[-1][-11:]) == (len(times), "Skipped it.")
 
 
 def test_a_log_that_runs_backwards_is_refused():

@@ -55,7 +55,7 @@ def predictor_for(log: Log, horizons: str | None, saved: Predictor | None = None
     if isinstance(log, FileLog):
         predictor.add_signals(name for name in log.signals if name not in predictor.signals)
     predictor.timezone = (
-        getattr(log.clock, "zone", "") or log.options.timezone or predictor.timezone
+        log.options.timezone or (log.clock and log.clock.zone) or predictor.timezone
     )
     _require_clock(log, predictor)
     return predictor

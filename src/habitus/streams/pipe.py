@@ -10,6 +10,7 @@ from habitus.core.errors import InputError
 from habitus.core.part import Array
 from habitus.streams.checks import LARGEST
 from habitus.streams.logs import LogOptions
+from habitus.streams.logs.clocks import HOUR
 from habitus.streams.logs.decoder import Log
 from habitus.streams.logs.roles import Roles
 from habitus.streams.logs.rows import LINE, SENSOR, TIME, Block
@@ -44,7 +45,7 @@ class LiveLog(Log):
     def blocks(self) -> Iterator[Block]:
         """Rows as soon as they have arrived. `signals` may grow from one block to the next."""
         chunks = self._open()
-        if self.roles.guessed:
+        if self.roles.doubt:
             raise InputError(self.roles.doubt)
         if self.roles.direction < 0 and len(self.roles.cells.lines) > 2:
             raise InputError("The log runs from the newest row to the oldest. Give it as a file.")
@@ -98,21 +99,24 @@ class LiveLog(Log):
         roles = Roles(
             Cells(columns, lines, cells.numerals), not self.source.header[0], self.options
         )
-        if roles.guessed and not self.roles.guessed:
-            self.roles.guessed = True
+        if roles.doubt and not self.roles.doubt:
+            self.roles.doubt = roles.doubt
             self.tell(roles.doubt)
-        return roles if {*roles.keys} > {*self.roles.keys} and not roles.guessed else None
+        return roles if {*roles.keys} > {*self.roles.keys} and not roles.doubt else None
 
     def _cleaned(self, cells: Cells, block: Block) -> Block:
         """Count the rows, let new signals join, and take out what is not a reading."""
         readings = block.readings
         readings[abs(readings) > LARGEST] = np.inf
-        series, marked = self._count(cells, block)
-        self._settle(np.unique(series[(self.places[series] < 0) & (series < MAX_COLUMNS)]))
-        for row, column in np.argwhere((np.isinf(readings) | marked) & (self.places[series] >= 0)):
+        series, marked = self.series.count(cells, block)
+        marked &= not self.trusting
+        self._settle(np.unique(series[(self.series.places[series] < 0) & (series < MAX_COLUMNS)]))
+        for row, column in np.argwhere(
+            (np.isinf(readings) | marked) & (self.series.places[series] >= 0)
+        ):
             line, one = int(block.context[row, LINE]), series[row, column]
-            cell = cells.cell(np.searchsorted(cells.lines, line), self.columns[column])
-            fault = f"{self.signals[self.places[one]]!r} reads {cell!r} on line {line}"
+            cell = cells.cell(np.searchsorted(cells.lines, line), self.series.columns[column])
+            fault = f"{self.signals[self.series.places[one]]!r} reads {cell!r} on line {line}"
             if not marked[row, column]:
                 self.tell(f"{fault}, which is not a reading. Skipped it.")
             elif one not in self.marked:
@@ -123,24 +127,26 @@ class LiveLog(Log):
 
     def _settle(self, undecided: Array) -> None:
         """A series joins once it shows numbers, or at once if a wide log begins with it empty."""
-        numbers, texts, first = self.extremes.numbers, self.extremes.texts, not self.signals
-        joining = []
+        numbers, texts = self.series.extremes.numbers, self.series.extremes.texts
+        joining, first, value = [], not self.signals, self.roles.value
         for one in undecided:
-            sensor, column = self.series[one]
-            promised = first and len(self.sensors) == 1 and column in self.source.header
+            sensor, column = self.series.all[one]
+            promised = first and len(self.series.sensors) == 1 and column in self.source.header
             if numbers[one] >= min(max(texts[one], not promised), _AGREEING):
                 joining.append(one)
                 self.reporting.add(sensor)
             elif texts[one] and column not in self.left_out:
-                self.left_out[column] = why = f"text, such as {self.texts[one][0][:30]!r}"
+                self.left_out[column] = why = (
+                    f"text, such as {self.series.first_texts[one][0][:30]!r}"
+                )
                 if not first:
-                    self.tell(f"Left out: {self._names()[one]} ({why}).")
+                    self.tell(f"Left out: {self.series.names(value)[one]} ({why}).")
         if joining:
-            short, whole = self._names(), self._names(whole=True)
+            short, whole = self.series.names(value), self.series.names(value, whole=True)
         for one in joining:
             # Only the first rows can show which keys to leave out, and `value` names nothing.
-            later = not first and (len(self.sensors) > 1 or short[one] in self.signals)
-            in_full = later or whole[one] in self.known or short[one] in self.roles.value
+            later = not first and (len(self.series.sensors) > 1 or short[one] in self.signals)
+            in_full = later or whole[one] in self.known or (short[one] in value and not joining[1:])
             self._add_signal(one, whole[one] if in_full else short[one])
 
 
@@ -161,10 +167,7 @@ class TimeGate:
         for row, time in enumerate(times.tolist()):
             if self.roles.keys and 0 < self.time - time < self.longest:
                 time = times[row] = self.time  # Sensors that share a pipe overtake each other.
-            if (
-                self._follows(self.time, time)
-                and not time - self.time > _FAR_AHEAD * self.longest > 0
-            ):
+            if self._is_in_step(time):
                 self._turn_away()
                 self.time, self.longest = time, max(self.longest, time - self.time)
                 continue
@@ -173,7 +176,7 @@ class TimeGate:
             if self.held and not self._follows(self.held[-1].context[0, TIME], time):
                 self._turn_away()
             start, self.held = row + 1, [*self.held, block.rows([row])]
-            if len(self.held) == _AGREEING:
+            if len(self.held) == _AGREEING or time == self.time:
                 yield from self._let_in()
         if start < len(times):
             yield block.rows(slice(start, None))
@@ -185,8 +188,19 @@ class TimeGate:
         self._turn_away()
         return []
 
+    def _is_in_step(self, time: float) -> bool:
+        if time == self.time and self.held:  # A slow log soon catches up with a repeated hour.
+            return not self._repeats(time, self.held[0].context[0, TIME])
+        return (
+            self._follows(self.time, time) and not time - self.time > _FAR_AHEAD * self.longest > 0
+        )
+
     def _follows(self, before: float, time: float) -> bool:
-        return not time < before or self.roles.repeats(before, time)
+        """Midnight needs no other line to confirm it, but a repeated hour may be a late line."""
+        return not time < before or (before - time > HOUR and self._repeats(before, time))
+
+    def _repeats(self, before: float, time: float) -> bool:
+        return bool(self.roles.clock and self.roles.clock.repeats(before, time))
 
     def _turn_away(self) -> None:
         while self.held:
@@ -198,6 +212,6 @@ class TimeGate:
         held, self.held = self.held, []
         times, lines = np.vstack([block.context for block in held])[:, [TIME, LINE]].T
         if times[0] < self.time:
-            self.tell(f"The clock restarted on line {lines[0]:.0f}.")
+            self.tell(f"The clock went back on line {lines[0]:.0f}.")
         self.time, self.longest = times[-1], np.diff(times).max()
         return held

@@ -2,9 +2,12 @@
 
 import re
 from contextlib import suppress
+from datetime import UTC, datetime
 from functools import lru_cache
 from itertools import product
+from math import remainder
 from typing import Any
+from zoneinfo import available_timezones
 
 import numpy as np
 import pandas as pd
@@ -13,6 +16,7 @@ import pyarrow.compute as pc
 
 from habitus.core.errors import InputError
 from habitus.core.part import Array
+from habitus.streams.dates import zone_named
 from habitus.streams.horizons import SECONDS
 from habitus.streams.logs.sources import Cells, for_each
 
@@ -31,14 +35,14 @@ _RESPELLINGS = {
     r"^(\d{8}|\d+\W\d+\W\d+\b)[ T_-]?(\d\d)(\d\d)$": r"\1 \2:\3",
     r"^(.*?) (\d+:\d\d.*) (\d{4})$": r"\1 \3 \2",
 }
-_NAMED = [order.format(m) for order in ("%d {} %Y", "{} %d %Y", "{} %d, %Y") for m in ("%b", "%B")]
-_ORDERS = ["%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %m %y", "%m %d %y", "%y %m %d", "%d %b %y"]
-_FORMATS = [order.replace(" ", gap) for order, gap in product([*_ORDERS, *_NAMED], "-/. ")]
-_FORMATS += [*map("".join, product(("%a ", "%a, ", "%A, "), _NAMED)), "%Y-%b-%d", "%Y%m%d"]
+_ORDERS = ["%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %m %y", "%m %d %y", "%y %m %d"]
+_NAMED = ["%d %b %Y", "%d %b %y", "%b %d %Y", "%b %d, %Y", "%Y %b %d"]
+_ORDERS += _NAMED + [order.replace("%b", "%B") for order in _NAMED]
+_FORMATS = [order.replace(" ", gap) for order, gap in product(_ORDERS, "-/. ")] + ["%Y%m%d"]
 _ZONES = {"Z": 0, "UTC": 0, "GMT": 0, "WET": 0, "WEST": 1, "BST": 1, "CET": 1, "CEST": 2, "EET": 2}
 _ZONES |= {"EEST": 3, "JST": 9, "KST": 9, "AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13}
 _ZONES |= {"EDT": -4, "EST": -5, "CDT": -5, "MDT": -6, "MST": -7, "PDT": -7, "PST": -8}
-"""Hours ahead of UTC. CST and IST are absent, since each has several meanings."""
+"""Hours ahead of UTC. CST and IST have several meanings, so they need --timezone."""
 
 
 class NumberClock:
@@ -47,7 +51,7 @@ class NumberClock:
     A second column holds nanoseconds.
     """
 
-    doubt = ""
+    doubt = zone = ""
 
     def __init__(self, names: list[str], unit: str | None, cells: Cells) -> None:
         name = names[0]
@@ -59,32 +63,34 @@ class NumberClock:
         self.unit, self.names, self.first = self.given or [*self.epoch, "s"][0], names, np.zeros(0)
 
     def __str__(self) -> str:
-        return f"in {self.unit}" + ", unless --time-unit says otherwise" * (not self.given)
+        return f"in {self.unit}" + ("" if self.given else ", unless --time-unit says otherwise")
 
     def read(self, cells: Cells) -> tuple[Array, Array]:
-        (numbers, *fraction), scale = cells.numbers(self.names).T, SECONDS[self.unit]
-        seconds = (numbers * scale if scale >= 1 else numbers / round(1 / scale)) + sum(
-            fraction
-        ) / 1e9
+        numbers, scale = cells.numbers(self.names), SECONDS[self.unit]
+        seconds = numbers[:, 0] * scale if scale >= 1 else numbers[:, 0] / round(1 / scale)
+        seconds += numbers[:, 1:].sum(axis=1) / 1e9
         if len(self.first) < 2:
             self.first = np.union1d(self.first, seconds[np.isfinite(seconds)])
         return seconds, np.full(len(seconds), np.nan)
 
     def has_unit(self) -> bool:
         """Long whole steps may be milliseconds, and a spreadsheet counts days since 1900. A time
-        since boot can pass for a Unix time, but its steps are seldom whole minutes.
+        since boot can pass for a Unix time, but its steps are thousands and not whole minutes.
         """
         first, step = self.first[:1].sum(), np.median(np.diff(self.first).tolist() or 0)
         if self.given or self.epoch:
-            minutes = abs((step + 30) % 60 - 30) <= 5 < abs((step + 500) % 1000 - 500) and step > 30
+            minutes = step > 30 and abs(remainder(step, 60)) <= 5 < abs(remainder(step, 1000))
             return bool(self.given or minutes or (step < 500 and 1e9 < first < 2.5e9))
         return not (36_526 < first < 55_000 if (self.first % 1).any() else step >= 5)
 
+    def repeats(self, before: Any, after: Any) -> Any:
+        return np.zeros(np.shape(after), bool)
+
     def stamps(self, cells: Cells, times: Array) -> Any:
         """The times as they go into the output: as written, but with a decimal point."""
-        texts = (
-            cells.text(self.names[:1]) if len(self.names) == 1 else pa.array(times).cast("string")
-        )
+        if self.names[1:]:
+            return pa.array(times).cast("string")
+        texts = cells.text(self.names)
         odd = pc.any(pc.match_substring_regex(texts, r"[^\d.]")).as_py()
         return cells.numerals.respelled(texts) if odd or cells.numerals.decimal == "," else texts
 
@@ -132,9 +138,9 @@ class DateClock:
             parts = _split(texts := pc.utf8_trim_whitespace(texts))
             offsets, clock = for_each(parts.field("zone"), self._offset), _time_of_day(parts)
             local = clock + self._days(parts.field("date").dictionary_encode(), clock)
-        blank = pc.is_in(pc.utf8_lower(texts), cells.numerals.blanks)
+        local[np.isnan(local) | np.isinf(offsets)] = np.inf
         return np.where(
-            blank, np.nan, np.where(np.isnan(local) | np.isinf(offsets), np.inf, local)
+            pc.is_in(pc.utf8_lower(texts), cells.numerals.blanks), np.nan, local
         ), offsets
 
     def _days(self, coded: Any, clock: Array) -> Array:
@@ -153,30 +159,40 @@ class DateClock:
             for row in np.flatnonzero(np.ptp(days, axis=0) > 0)[:1]:
                 cures = " or ".join(f"--date-format {form}" for form in self.formats)
                 self.doubt = f"The date {coded[row]} can be read in several ways. Give {cures}."
-            self.doubt *= len(kept) > 1
+            self.doubt = self.doubt if len(kept) > 1 else ""
         return days[0]
 
     def _offset(self, zone: str) -> float:
-        """NaN if it is left to the log's zone, and inf if there is none to leave it to."""
+        """NaN if the stamp gives none, and inf if it cannot be read."""
         if written := re.match(r"\(?(?:UTC|GMT)? ?([+-])([01]?\d):?([0-5]\d)?\b", zone):
             return float(f"{written[1]}1") * (HOUR * int(written[2]) + 60 * int(written[3] or 0))
-        if re.fullmatch(r"[A-Z][a-z]+/[\w/-]+", zone := zone.strip("()[]")):
-            self.zone = self.zone or zone
-        return HOUR * _ZONES.get(zone, np.nan if self.zone or not zone else np.inf)
+        if "/" in (zone := zone.strip("()[]")) and zone in _known_zones():
+            self.zone, zone = self.zone or zone, ""
+        for month in (1, 7) if self.zone and zone else ():
+            if (day := datetime(2020, month, 1, tzinfo=zone_named(self.zone))).tzname() == zone:
+                return day.replace(tzinfo=UTC).timestamp() - day.timestamp()
+        return HOUR * _ZONES.get(zone, np.inf if zone else np.nan)
 
     def has_unit(self) -> bool:
         return True
 
+    def repeats(self, before: Any, after: Any) -> Any:
+        """Which steps back are midnight on a clock with no date, or the hour that comes twice."""
+        if not self.formats:
+            return before - after > DAY / 2
+        at_night = ((after + HOUR) % DAY < 5 * HOUR) & (not self.in_utc)
+        back, least = before - after, 1e-6 if self.zone else HOUR / 2
+        return at_night & (back >= least) & (back <= HOUR)
+
     def stamps(self, cells: Cells, times: Array) -> Any:
         """The times as they go into the output: ISO 8601, and in UTC if the log has offsets."""
-        micros = np.round(np.nan_to_num(times) * 1e6).astype(np.int64)
-        texts = pc.utf8_rtrim(
-            pc.utf8_rtrim(pa.array(micros, "timestamp[us]").cast("string"), "0"), "."
-        )
+        micros = pa.array(np.round(np.nan_to_num(times) * 1e6).astype(np.int64), "timestamp[us]")
+        texts = pc.utf8_rtrim(pc.utf8_rtrim(micros.cast("string"), "0"), ".")
         return texts if self.formats else pc.utf8_slice_codeunits(texts, len("1970-01-01 "))
 
 
 Clock = NumberClock | DateClock
+_known_zones = lru_cache(available_timezones)
 
 
 @lru_cache(256)
@@ -185,7 +201,9 @@ def read_stamp(cell: str) -> tuple[list[str], bool]:
     if not re.match(r"(?=.{,70}$)(.*\d:\d|\d{8}|\W*\w+\W+\w+\W+\w)", cell):
         return [], False
     parts = _split(pa.array([cell]))[0].as_py() or {"date": "", "h": ""}
-    formats = [form for form in _FORMATS if np.isfinite(_parsed([parts["date"]], form)[0])]
+    day = re.match(r"(?i)(?:mon|tue|wed|thu|fri|sat|sun)([a-z]*)(,? )", parts["date"])
+    formats = [(("%A" if day[1] else "%a") + day[2] if day else "") + form for form in _FORMATS]
+    formats = [form for form in formats if np.isfinite(_parsed([parts["date"]], form)[0])]
     return formats, bool(parts["h"] and (formats or not parts["date"]))
 
 
@@ -205,7 +223,7 @@ def _time_of_day(parts: Any) -> Array:
 
 def _parsed(texts: list[str], form: str, exact: bool = True) -> Array:
     # pandas takes "now" for a date in any format, and 2024511 for one in this.
-    texts = [t * (not t.isalpha() and (form != "%Y%m%d" or len(t) == 8)) for t in texts]
+    texts = ["" if t.isalpha() or (form == "%Y%m%d" and len(t) != 8) else t for t in texts]
     try:
         times = pd.to_datetime(texts, format=form, exact=exact, errors="coerce", utc=True)
     except (ValueError, re.error) as error:

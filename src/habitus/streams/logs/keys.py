@@ -16,46 +16,75 @@ _LIKELY = re.compile(
 )
 
 
-def find_keys(cells: Cells, names: list[str], valued: bool, times: Array) -> tuple[list[str], bool]:
-    """Those of `names` that tell each row's sensor, and whether that is only a guess.
+def find_keys(cells: Cells, names: list[str], valued: bool, times: Array) -> tuple[list[str], str]:
+    """Those of `names` that tell each row's sensor, and a question if that is only a guess.
 
     A name can show it, the more so if the log is `valued`: it has a column named like `value`.
     """
     numbers = cells.numbers(names)
     text = {*compress(names, np.isinf(numbers).mean(axis=0) >= 0.5)}
-    labels = text | {*compress(names, (np.floor(numbers) == numbers).all(axis=0))}
+    labels = text | {*compress(names, np.sum(numbers > np.floor(numbers), axis=0) == 0)}
     likely = {name for name in labels if _LIKELY.fullmatch(name)}
     keys = [n for n in labels if (m := _SURE.fullmatch(n)) and (n in text or m["id"])]
     keys += [name for name in likely & text if valued and name.lower() != "id"]
-    codes = {name: np.asarray(cells.text([name]).dictionary_encode().indices) for name in labels}
-    # A label repeats, and plain numbers are one only if all of them can come at the same time.
-    half, at_once = len(times) / 2, np.unique(times, return_counts=True)[1].max()
-    most = {name: half if name in text | likely else min(half, at_once) for name in labels}
-    suspects = [n for n in names if n in labels and n not in keys and 0 < codes[n].max() < most[n]]
+    rows = _Groups(cells, labels, keys, times)
+    suspects = [n for n in names if n in labels and n not in keys and rows.repeat(n)]
     suspects = sorted(suspects, key=lambda name: (name not in likely, name not in text))[:12]
-    switches = {name: np.diff(codes[name], prepend=0) != 0 for name in suspects}
-
-    def steps(values: Array, found: list[str]) -> pd.Series:
-        groups = [np.zeros(len(values)), *(codes[name] for name in keys + found)]
-        return pd.Series(values).groupby(groups).diff()
-
-    def are_enough(found: list[str]) -> bool:
-        return 10 * (steps(times, found) <= 0).sum() < clashes
-
-    def has_levels(name: str) -> bool:
-        """Whether a row is much nearer to the last with its label than to the row above."""
-        level = np.nansum(numbers[:, [n not in [*text, name] for n in names]], axis=1)
-        own, above = (steps(level, found).abs()[switches[name]].median() for found in ([name], []))
-        return 3 * own < above
-
-    clashes = (steps(times, []) <= 0).sum() if suspects else 0
-    if clashes and are_enough(found := suspects):
-        for name in suspects[::-1]:
-            found = rest if are_enough(rest := [n for n in found if n != name]) else found
-        found = [name for name in found if switches[name].sum() <= 4 * clashes]
+    if found := rows.parting([n for n in suspects if n in text or rows.come_together(n)]):
         guess = not {*found} <= text | likely
     else:  # Sensors that take turns may have times of their own.
-        turning = [n for n in suspects if switches[n].sum() > max(2 * codes[n].max(), half / 5)]
-        found = [n for n in turning if n in likely & text or (n in text | likely and has_levels(n))]
+        for name in filter(rows.take_turns, [n for n in suspects if n in text | likely]):
+            level = np.nansum(numbers[:, [n not in [*text, name] for n in names]], axis=1)
+            if name in likely & text or rows.have_levels(name, level):
+                found.append(name)
         guess = not (valued or {*found} <= likely)
-    return [name for name in names if name in keys + found], guess
+    listed = ",".join(keys := [name for name in names if name in keys + found])
+    question = f"Does {listed} tell the sensor? Give --keys {listed!r} or --keys none."
+    return keys, question if guess else ""
+
+
+class _Groups:
+    """How a label divides the rows, beyond the `keys` that are certain."""
+
+    def __init__(self, cells: Cells, labels: set[str], keys: list[str], times: Array) -> None:
+        self.codes = {n: np.asarray(cells.text([n]).dictionary_encode().indices) for n in labels}
+        self.keys, self.times = keys, times
+
+    def repeat(self, name: str) -> bool:
+        return 1 < self._count(name) <= len(self.times) / 2
+
+    def come_together(self, name: str) -> bool:
+        """Whether most of its values come at each time."""
+        return self._count(name) * len(np.unique(self.times)) <= 1.5 * len(self.times)
+
+    def take_turns(self, name: str) -> bool:
+        return self._switches(name).sum() >= max(2 * self._count(name) - 1, len(self.times) / 10)
+
+    def have_levels(self, name: str, level: Array) -> bool:
+        """Whether a row is much nearer to the last one with its label than to the row above."""
+        switches = self._switches(name)
+        own, above = (self._steps(level, by).abs()[switches].median() for by in ([name], []))
+        return switches.sum() >= 5 and above > own * (3 if switches.sum() >= 20 else 20)
+
+    def parting(self, names: list[str]) -> list[str]:
+        """The fewest labels that give each sensor its own rising times, where it has none."""
+        clashes = self._clashes([]) if names else 0
+        if not clashes or 10 * self._clashes(names) >= clashes:
+            return []
+        for name in names[::-1]:
+            rest = [other for other in names if other != name]
+            names = rest if 10 * self._clashes(rest) < clashes else names
+        return [name for name in names if self._switches(name).sum() <= 4 * clashes]
+
+    def _count(self, name: str) -> int:
+        return self.codes[name].max() + 1
+
+    def _switches(self, name: str) -> Array:
+        return np.diff(self.codes[name], prepend=0) != 0
+
+    def _steps(self, values: Array, names: list[str]) -> pd.Series:
+        groups = [np.zeros(len(values)), *(self.codes[name] for name in self.keys + names)]
+        return pd.Series(values).groupby(groups).diff()
+
+    def _clashes(self, names: list[str]) -> int:
+        return (self._steps(self.times, names) <= 0).sum()

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 BLANKS = {"", "-", "?", "na", "n/a", "nan", "nat", "null", "none", "<na>", "unavailable", "unknown"}
 BLANKS |= {"#n/a", "#div/0!", "#value!", "#ref!", "#num!"}
 """Cells that stand for a missing value, in lower case."""
-TIME_NAME = re.compile(
-    r"(?i)[%_@]?((?-i:t)|ts|(local|unix|epoch|elapsed|date|log|sim|up)?[ _./]?time([ _.]?stamps?)?"
+TIME_NAME = (
+    r"[%_@]?((?-i:t)|ts|(local|unix|epoch|elapsed|date|log|sim|up)?[ _./]?time([ _.]?stamps?)?"
     r"|stamp|epoch|date|elapsed|seconds|secs?|millis|micros|x_value)"
     r"([ _.]*[\[(/]? ?((boot_)?[mnuµ]?s|\w*sec\w*|min\w*|h|hours|utc)[\])]?)?"
 )
@@ -62,6 +62,10 @@ def values(row: Iterable[str]) -> int:
     return sum(kind(cell) in ("number", "stamp") for cell in row)
 
 
+def matching(pattern: str, names: Iterable[str]) -> list[str]:
+    return [name for name in names if re.fullmatch(pattern, name, re.IGNORECASE)]
+
+
 def is_comment(row: list[str]) -> bool:
     return row[0].startswith(("#", "//", "```")) and kind(row[0]) != "" and not row[0][1:].isdigit()
 
@@ -87,9 +91,8 @@ def _layout(lines: list[str], separator: str) -> Layout | None:
         return None
     length = mode(map(len, reversed(late)))
     late = [row for row in late if len(row) == length]
-    usual = [
-        mode([*filter(None, map(kind, cells[::-1]))] or [""]) for cells in zip(*late, strict=True)
-    ]
+    columns = zip(*reversed(late), strict=True)
+    usual = [mode([*filter(None, map(kind, cells))] or [""]) for cells in columns]
     alike = [line for line, row in data.items() if _is_like(row, usual)] or [max(data)]
     first = next((line for line, after in pairwise(alike) if after == line + 1), alike[0])
     quoted = lines[first][:1] == '"' != lines[first][-1:]
@@ -106,25 +109,26 @@ def _is_like(row: list[str], usual: list[str]) -> bool:
     return any(telling) and all(telling)
 
 
-def _merit(names: list[str], usual: list[str]) -> tuple[int, bool, bool]:
-    """A header has a different word over most columns, of which some hold values."""
+def _merit(names: list[str], usual: list[str]) -> tuple[int, bool, float]:
+    """A header has a different word over most columns, of which some hold values.
+
+    Among equals, the row that names a time wins, and then the one that is least like units.
+    """
     over = [(name, below) for name, below in zip(names, usual, strict=False) if below]
     words = {name for name, _ in over if kind(name) == "word"}
     heads = any(name in words and below != "word" for name, below in over)
     if not heads or len(over) > 2 * sum(bool(name) for name, _ in over):
-        return 0, False, False
-    units = 2 * sum(bool(_UNIT.fullmatch(word.lower())) for word in words) >= len(words)
-    return (
-        len(words) + (not names[0] and bool(usual[0])),
-        any(map(TIME_NAME.fullmatch, names)),
-        not units,
-    )
+        return 0, False, 0
+    units = sum(bool(_UNIT.fullmatch(word.lower())) for word in words) / len(words)
+    count = len(words) + (not names[0] and bool(usual[0]))  # Row names need no name.
+    return count, bool(matching(TIME_NAME, names)), -units if units >= 0.5 else 0
 
 
 def _as_names(row: list[str], data: list[list[str]], separator: str, quoted: bool) -> list[str]:
     """The row as a header for the data, or nothing if it is too short or too long to be one."""
     names, length, spaced = [cell.strip() for cell in row], len(data[0]), separator == " "
-    names = names[names[:1] == ["#"] and spaced and len(names) > length :]  # As NumPy writes it.
+    if names[:1] == ["#"] and spaced and len(names) > length:  # As NumPy writes it.
+        del names[0]
     names[:1] = [re.sub(r"^#+ *(?=\w)", "", name) for name in names[:1]]
     if not any(kind(cell) for row in data for cell in row[len(names) :]):
         return [] if spaced and len(names) > length + 1 else names + [""] * (length - len(names))
@@ -133,5 +137,5 @@ def _as_names(row: list[str], data: list[list[str]], separator: str, quoted: boo
     # R gives its row names no name, and a space parts a date from its time of day. Otherwise
     # nothing shows which name is missing, and the rows are refused as too long.
     counted = all(a[0].isdecimal() and b[0] == str(int(a[0]) + 1) for a, b in pairwise(data))
-    counted &= data[0][0].isdecimal() and not TIME_NAME.fullmatch(names[0])
-    return [""] * (quoted or counted or kind(data[0][1]) == "stamp") + names
+    counted &= data[0][0].isdecimal() and not matching(TIME_NAME, names[:1])
+    return ["", *names] if quoted or counted or kind(data[0][1]) == "stamp" else names

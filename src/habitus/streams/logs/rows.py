@@ -1,6 +1,9 @@
-"""Rows of numbers, put in the order of time and gathered into one for each time."""
+"""Rows of numbers, kept on disk, put in order and gathered into one for each time."""
 
+import pickle
 import sqlite3
+import tempfile
+import weakref
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from typing import Any, NamedTuple
@@ -31,26 +34,35 @@ class Block(NamedTuple):
         return Block(self.readings[which], self.context[which], self.stamps.take(which))
 
 
-def reordered(
-    blocks: Iterable[Block], width: int, by_time: bool, direction: int
-) -> Iterator[Block]:
-    """SQLite sorts in temporary files, so memory stays flat."""
+class Spool:
+    """Blocks that wait in a nameless temporary file, so that memory stays flat."""
+
+    def __init__(self, blocks: Iterable[Block]) -> None:
+        self.file, self.starts = tempfile.TemporaryFile(), list[int]()  # noqa: SIM115
+        weakref.finalize(self, self.file.close)
+        for block in blocks:
+            self.starts.append(self.file.tell())
+            pickle.dump(block, self.file)
+
+    def blocks(self, direction: int) -> Iterator[Block]:
+        for start in self.starts[::direction]:
+            self.file.seek(start)
+            yield pickle.load(self.file).rows(slice(None, None, direction))
+
+
+def by_time(blocks: Iterable[Block], width: int) -> Iterator[Block]:
+    """SQLite sorts in temporary files too. Blocks with fewer readings than `width` are filled."""
     with closing(sqlite3.connect("")) as scratch:
         scratch.execute("CREATE TABLE log (numbers, stamp, time)")
         for readings, context, stamps in blocks:
-            table = np.hstack(
-                [context, readings, np.full((len(context), width - len(readings.T)), np.nan)]
-            )
-            rows = zip(
-                map(np.ndarray.tobytes, table), stamps.to_pylist(), context[:, TIME], strict=True
-            )
+            filling = np.full((len(context), width - readings.shape[1]), np.nan)
+            numbers = map(np.ndarray.tobytes, np.hstack([context, readings, filling]))
+            rows = zip(numbers, stamps.to_pylist(), context[:, TIME].tolist(), strict=True)
             scratch.executemany("INSERT INTO log VALUES (?, ?, ?)", rows)
-        found = scratch.execute(
-            "SELECT * FROM log ORDER BY time * ?, rowid * ?", [int(by_time), direction]
-        )
-        while batch := found.fetchmany(_CELLS_AT_ONCE // table.shape[1] + 1):
-            numbers, texts, _ = zip(*batch, strict=True)
-            table = np.frombuffer(b"".join(numbers)).reshape(len(batch), -1)
+        found = scratch.execute("SELECT numbers, stamp FROM log ORDER BY time, rowid")
+        while batch := found.fetchmany(_CELLS_AT_ONCE // (width + LINE)):
+            packed, texts = zip(*batch, strict=True)
+            table = np.frombuffer(b"".join(packed)).reshape(len(batch), -1)
             yield Block(table[:, LINE + 1 :], table[:, : LINE + 1], pa.array(texts))
 
 

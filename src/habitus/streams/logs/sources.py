@@ -34,6 +34,9 @@ class Cells(NamedTuple):
     def cell(self, row: Any, *names: str) -> str:
         return " ".join(str(self.columns[name][row]) for name in names)[:60]
 
+    def varies(self, name: str) -> bool:
+        return len({*self.text([name])[:1000].to_pylist()} - {""}) > 1
+
     def numbers(self, names: list[str]) -> Array:
         """By row and column. A missing value is NaN, and a cell of text is inf."""
         numbers = np.empty((len(self.lines), len(names)))
@@ -91,12 +94,13 @@ class Source:
         self.header, self.notes = text.header, text.notes
         cells, lines, width = list[str](), list[int](), 0
         for row in text.rows(separator):
-            if cells and row and len(row) != width:  # A JSON object has brought new fields.
-                yield self._cells(cells, lines)
+            if len(row) > width:  # A JSON object may bring new fields.
+                filling, starts = [""] * (len(row) - width), range(0, len(cells), width or 1)
+                cells = [cell for at in starts for cell in cells[at : at + width] + filling]
+                width = len(row)
             if row:
                 cells += row
                 lines.append(text.line)
-                width = len(row)
             if len(cells) >= CHUNK_CELLS or (text.live and cells and not text.waiting):
                 yield self._cells(cells, lines)
         if cells:

@@ -69,7 +69,8 @@ class Text:
 
     def _table(self, found: layout.Layout, titles: list[str]) -> Iterator[list[str]]:
         self.header += found.names or [f"column{n + 1}" for n in range(len(found.data[0]))]
-        self.notes += ["There is no header, so the columns are numbered."] * (not found.names)
+        if not found.names:
+            self.notes.append("There is no header, so the columns are numbered.")
         if count := sum(bool(line.strip(" \t,;")) for line in titles):
             self.notes.append(f"Skipped {count} line{'s' * (count > 1)} above the table.")
         # LabVIEW may leave the time empty, and give the step between rows above the table.
