@@ -58,5 +58,6 @@ def test_regression_is_least_squares_td():
 def test_blend_weights_stay_on_the_simplex():
     _, weights = recorded(lambda f: [f.outlook.blend.weights])
     assert weights.min() >= 0
+    assert not weights[:, :, -1].any()  # There is no shorter horizon to stretch.
     assert weights[:, :, 1:].max() > 0.5
     np.testing.assert_allclose(weights.sum(axis=2), 1)

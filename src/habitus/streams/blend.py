@@ -51,13 +51,15 @@ class Blend(Part):
         # Weights move slowly once there is data, so signals take turns.
         period = min(1 + self.steps // 200, _SLOWEST_PERIOD)
         for question in questions.order:
-            if questions.shorter[question] >= 0:
-                stretched, nearer = self.members[question, -1], out[questions.shorter[question]]
+            shorter = questions.shorter[question]
+            members = MEMBERS if shorter >= 0 else MEMBERS - 1
+            if shorter >= 0:
+                stretched, nearer = self.members[question, -1], out[shorter]
                 for signal in range(len(nearer)):
                     stretched[signal] = STRETCH * (nearer[signal] - steady.anchor[signal])
-            self._learn(question, steady, questions)
+            self._learn(question, members, steady, questions)
             for signal in range(self.steps % period, out.shape[1], period):
-                self._reweigh(question, signal)
+                self._reweigh(question, members, signal)
             self._combine(question, steady.anchor, out[question])
 
     @kernel
@@ -70,13 +72,12 @@ class Blend(Part):
             self.weights[question, i, signal] = i == 0
 
     @kernel
-    def _learn(self, question: int, steady: Steady, questions: Questions) -> None:
+    def _learn(self, question: int, members: int, steady: Steady, questions: Questions) -> None:
         gamma = questions.gamma[question]
         memory = _MEMORY_ROWS + _MEMORY_HORIZONS / max(1 - gamma, 1e-9)
         keep = 1 - 1 / min(self.steps + 1.0, memory)
         carry, traces = keep * questions.carry[question], self.traces[question]
         usable, change, drops, errors = steady.usable, steady.change, self.drops, self.errors
-        members = MEMBERS - (questions.shorter[question] < 0)
         for i in range(members):
             trace, drop, vector = traces[i], drops[i], self.vector[question, i]
             before, now = self.before[question, i], self.members[question, i]
@@ -102,7 +103,7 @@ class Blend(Part):
                     row[signal] = keep * keep * row[signal] + evidence * evidence
 
     @kernel
-    def _reweigh(self, question: int, signal: int) -> None:
+    def _reweigh(self, question: int, members: int, signal: int) -> None:
         """Move weight from the least useful member to the most: one pairwise Frank–Wolfe step."""
         matrix, weights = self.matrix[question, :, :, signal], self.weights[question, :, signal]
         slopes, mirrored, leader, least = self.slopes, self.mirrored, 0, np.inf
@@ -119,7 +120,7 @@ class Blend(Part):
             if loss < least:
                 leader, least = i, loss
         best, worst = 0, -1
-        for i in range(MEMBERS):
+        for i in range(members):
             slopes[i] += CAUTION * math.sqrt(self.noise[question, leader, i, signal])
             if slopes[i] < slopes[best]:
                 best = i

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Mapping
-from datetime import date
+from datetime import date, time
 from numbers import Number
 from typing import Any, NamedTuple
 
@@ -120,7 +120,7 @@ def _kind(value: Any) -> str:
     """Of a value or a Series: "number", "text", one of the `_DATES`, or another word."""
     if isinstance(value, Number):
         return "number"
-    if isinstance(value, str | bytes):
+    if isinstance(value, str | bytes | time):
         return "text"
     if isinstance(value, date | np.datetime64):
         return "date"

@@ -204,10 +204,8 @@ class Predictor:
         if len(values):
             times, utc_offsets = beside(times, table), beside(utc_offsets, table)
             checked = self._times(len(values), times, given.times, utc_offsets)
-            context[:, TIME], context[:, LOCAL_TIME] = (
-                checked.seconds,
-                self._accept(signals, checked),
-            )
+            context[:, TIME] = checked.seconds
+            context[:, LOCAL_TIME] = self._accept(signals, checked)
         length = max(1, _CELLS_AT_ONCE // (len(self.questions) * (len(signals) + 8)))
         for start in range(0, len(values), length):
             rows = slice(start, start + length)
@@ -221,8 +219,7 @@ class Predictor:
 
         A name that is already there, or one past the limits, is refused, and nothing changes.
         """
-        signals = self._named([*self.signals, *checks.names("signal", names, MAX_SIGNALS)])
-        self._take(signals)
+        self._take(self._named([*self.signals, *checks.names("signal", names, MAX_SIGNALS)]))
 
     @locked
     def restart_clock(self) -> None:
@@ -301,9 +298,8 @@ class Predictor:
         checks.one_each(rows, actions=actions, probabilities=probabilities)
         context = np.zeros((rows, 4))
         context[:, ACTION] = -1 if actions is None else checks.action_numbers(actions, self.actions)
-        context[:, PROBABILITY] = (
-            0 if probabilities is None else checks.probabilities(probabilities)
-        )
+        if probabilities is not None:
+            context[:, PROBABILITY] = checks.probabilities(probabilities)
         return context
 
     def _accept(self, signals: tuple[str, ...], times: Times) -> Array:
@@ -312,6 +308,7 @@ class Predictor:
         return self._clock.accept(times, self._forecaster or self._build(signals, [len(signals)]))
 
     def _take(self, signals: tuple[str, ...]) -> None:
+        """These are the signals from now on: more than before, or the same under new names."""
         if self._forecaster and len(signals) > len(self.signals):
             self._build(signals, [*self._stages, len(signals)])
         elif signals != self.signals:
