@@ -78,11 +78,13 @@ def test_asking_what_if_leaves_the_other_predictions_alone():
     np.testing.assert_array_equal(asked[:, :3], Predictor().learn(levels).predictions)
 
 
-def test_few_tries_among_many_signals_give_bounded_answers():
+def test_among_many_signals_the_supported_answers_are_seldom_wild():
     draws = np.random.default_rng(0)
     log = np.tanh(draws.normal(size=(3000, 24)).cumsum(axis=0) / 5)
     actions = np.repeat(draws.choice(4, 300, p=[0.45, 0.45, 0.05, 0.05]), 10)
-    answers = Predictor(actions=range(4)).learn(log, None, actions).predictions[:, 3:]
-    assert np.abs(answers).max() <= 5
+    forecasts = Predictor(actions=range(4)).learn(log, None, actions)
     # The signals stay within ±1. The last two actions, with 150 rows each, often miss that.
-    assert np.mean(np.abs(answers[1500:, :6]) > 1.5) < 0.02
+    wild, supported = np.abs(forecasts.predictions[:, 3:]) > 1.5, forecasts.supported[:, 3:]
+    assert wild[1500:, :6].mean() < 0.02
+    assert supported[1500:, [0, 1, 3, 4]].mean() > 0.9
+    assert wild[supported].mean() < 0.005 < 0.02 < wild[~supported].mean()
