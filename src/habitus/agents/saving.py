@@ -2,11 +2,12 @@
 
 import json
 from collections.abc import Mapping
+from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from habitus.agents.environments import Env, make_env, twin_maker
+from habitus.agents.environments import Env, make_env, opened, twin_maker
 from habitus.agents.examples import read_examples
 from habitus.agents.wiring import Wiring
 from habitus.agents.wrappers import set_statistics
@@ -64,19 +65,17 @@ def revive(
         raise inconsistent(f"its header cannot be read ({error})") from error
     _require_functions(set(wiring.functions), functions)
 
-    if world and env in (None, WORLDS[name][0], name):
-        env = make_env(name, **arguments)
-    made = None if env is None else make_env(env)
-    if made is not None:
-        wiring.check(made)
-    agent.assemble(made, wiring, settings, functions, seed)
-    agent.make_twin, agent.made_env = twin_maker(env, made), made is not env
-
-    agent.examples.kept.extend(examples)
-    agent.examples.require_same_functions()
-    restore(agent.life, arrays)
+    source = make_env(name, **arguments) if world and env in (None, WORLDS[name][0], name) else env
+    with nullcontext() if source is None else opened(source, keep=True) as made:
+        if made is not None:
+            wiring.check(made)
+        agent.assemble(made, wiring, settings, functions, seed)
+        agent.examples.kept.extend(examples)
+        agent.examples.require_same_functions()
+        restore(agent.life, arrays)
+        set_statistics(made, statistics)
+    agent.make_twin, agent.made_env = twin_maker(source, made), made is not env
     agent.loaded_statistics = {name: array.copy() for name, array in statistics.items()}
-    set_statistics(made, statistics)
     if place and isinstance(made, World) and (made.name, made.arguments()) == (name, arguments):
         restore(made.core, place)
         made.seeded = agent.env_is_seeded = True

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
 from gymnasium import spaces
@@ -44,6 +44,8 @@ class Field:
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> "Field":
+        if saved["kind"] not in get_args(Kind):
+            raise ValueError("a field's kind")
         low, high = (np.reshape(saved[bound], saved["shape"]) for bound in ("low", "high"))
         return cls.of(saved["path"], saved["shape"], saved["kind"], low, high)
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from habitus.core.jit import kernel
 from habitus.core.part import Array, Part
+from habitus.core.random import scramble
 
 TRAIL_SIZE = 2 * 32
 """A trail holds pairs of an observation's signature and the action taken, newest first."""
@@ -32,6 +33,13 @@ class Boredom(Part):
         for i in range(0, len(trail), 2):
             if trail[i] == state and 0 <= trail[i + 1] < len(q):
                 q[int(trail[i + 1])] -= self.cost * scale
+
+
+@kernel
+def bucket(signature: float, buckets: int) -> int:
+    """Where a signature belongs in a hash table."""
+    word = scramble(np.float64(signature).view(np.uint64))
+    return int(np.int64(word % np.uint64(buckets)))
 
 
 @kernel

@@ -8,7 +8,7 @@ import numpy as np
 from habitus.core.jit import kernel
 from habitus.core.part import Array, Part
 from habitus.core.random import Random
-from habitus.learning.boredom import TRAIL_SIZE, Boredom, extend
+from habitus.learning.boredom import TRAIL_SIZE, Boredom, bucket, extend
 from habitus.learning.exploration import greedy, sample
 from habitus.learning.planner import Planner
 from habitus.learning.replay import Replay
@@ -105,7 +105,7 @@ class NetworkHabit(Part):
         if learner.notes[0] > notes:
             self._take_measure(reward)
         if self.curiosity and not terminated:
-            stamp = int(boredom.state * 1e6) % _STAMPS
+            stamp = bucket(boredom.state, _STAMPS)
             learner.bonuses[last] = self.stamps[stamp] != self.episode
             self.stamps[stamp] = self.episode
             learner.bonus_weight = self.curiosity * (1 - learner.gamma) * self._size()

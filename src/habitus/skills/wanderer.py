@@ -4,9 +4,9 @@ import numpy as np
 
 from habitus.core.jit import kernel
 from habitus.core.part import Array, Part
-from habitus.core.random import Random, scramble
+from habitus.core.random import Random
 from habitus.core.snapshot import require_within
-from habitus.learning.boredom import Boredom
+from habitus.learning.boredom import Boredom, bucket
 from habitus.learning.chooser import NO_ACTION
 from habitus.learning.exploration import sample
 
@@ -68,5 +68,4 @@ class Wanderer(Part):
 
 @kernel
 def _entry(state: float, action: int) -> int:
-    first = scramble(np.float64(state).view(np.uint64)) % np.uint64(_ENTRIES)
-    return (int(np.int64(first)) + action) % _ENTRIES
+    return (bucket(state, _ENTRIES) + action) % _ENTRIES
