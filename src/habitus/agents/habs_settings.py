@@ -7,7 +7,7 @@ from pydantic import Field, field_validator
 from habitus.agents.agent import View
 from habitus.agents.hierarchical import HierarchySettings
 from habitus.core.settings import Settings
-from habitus.learning.settings import Dormancy, Recency, ReplayRate, ReplaySettings, StepSize
+from habitus.learning.settings import Dormancy, Recency, ReplayRate, ReplaySettings, Share, StepSize
 from habitus.skills.behaviours import BEHAVIOURS
 from habitus.skills.settings import GrowingSkillSettings
 
@@ -38,6 +38,8 @@ class HabitSettings(ReplaySettings):
         description="By default 0.99, or for a network on whole numbers 0.9 and adapting",
     )
     step_size: StepSize | None = Field(default=None, description=_BY_OBSERVATION)  # type: ignore[assignment]
+    averaging: StepSize | None = Field(default=None, description=_BY_OBSERVATION)  # type: ignore[assignment]
+    lam: Share | None = Field(default=None, description=_BY_OBSERVATION)  # type: ignore[assignment]
     replay: ReplayRate | None = Field(default=None, description=_BY_OBSERVATION)  # type: ignore[assignment]
     recency: Recency | None = Field(default=None, description=_BY_OBSERVATION)  # type: ignore[assignment]
     dormant: Dormancy | None = Field(default=None, description=_BY_OBSERVATION)  # type: ignore[assignment]
@@ -75,6 +77,8 @@ class HabitSettings(ReplaySettings):
 _SUITS = {
     "gamma": (0.99, 0.99, 0.9),
     "step_size": (2e-3, 1e-3, 1e-3),
+    "averaging": (0.0005, 0.003, 0.003),
+    "lam": (0.9, 0.7, 0.7),
     "replay": (48.0, 12.0, 20.0),
     "recency": (2.0, 2.0, 1.0),
     "dormant": (0.003, 0.003, 0.05),

@@ -8,7 +8,7 @@ EXPERIMENTS = {
     "optimal-maze": "The default agent against flat sweeping, in the Maze and seven variants",
     "better-cleaner": "The default agent against the flat network in the Cleaner",
     "future-work": "No abstraction, three layers, and transferred skills",
-    "zoo": "Default settings on MountainCar, Acrobot and Taxi",
+    "zoo": "Default settings on MountainCar, Acrobot, Taxi and, with Box2D, LunarLander",
     "minigrid": "Default settings on six MiniGrid tasks (needs the minigrid package)",
     "ablation": "The default agent with each of its parts switched off",
     "collision": "Off-policy prediction rules on the Collision task, beside published errors",

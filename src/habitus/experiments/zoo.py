@@ -1,6 +1,7 @@
 """Other people's tasks, with one set of defaults, against rl-baselines3-zoo's results."""
 
 from collections.abc import Mapping, Sequence
+from importlib.util import find_spec
 from typing import Any, NamedTuple
 
 from habitus.experiments.findings import Bench, Claim, Findings
@@ -24,6 +25,7 @@ _TASKS = [
     Task("Acrobot-v1", 50_000, -80, "the zoo's DQN: −76.6 at 100k", episodes=200),
     Task("Taxi-v4", 50_000, 7.83, "the optimum is 7.93", episodes=3000),
 ]
+_WITH_BOX2D = [Task("LunarLander-v3", 100_000, 200, "Gymnasium's threshold")]
 
 
 def measure(
@@ -54,4 +56,5 @@ def measure(
 
 
 def run(bench: Bench) -> Findings:
-    return measure(bench, _TASKS, {"habs": {}, "flat": {}})
+    tasks = _TASKS + (_WITH_BOX2D if find_spec("Box2D") else [])
+    return measure(bench, tasks, {"habs": {}, "flat": {}})

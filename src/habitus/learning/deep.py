@@ -13,7 +13,6 @@ from habitus.learning.spreader import Spreader
 from habitus.learning.vectors import add_scaled, aligned_rows
 
 _MOMENTUM, _MEMORY, _STEADY = 0.9, 0.999, 1e-6
-_AVERAGING = 0.003
 _TINY = 1e-15  # Keeps Adam's averages clear of denormal numbers, which are slow.
 
 
@@ -142,7 +141,7 @@ class Deep(Part):
         _mark(self.touched, self.rows[layer, :count])
 
     @kernel
-    def descend(self, step_size: float) -> None:
+    def descend(self, step_size: float, averaging: float) -> None:
         """One step of Adam (Kingma and Ba, 2015) on the gradients added since the last."""
         self.updates += 1
         step_size *= math.sqrt(1 - _MEMORY ** float(self.updates))
@@ -156,7 +155,7 @@ class Deep(Part):
                     self.squares[row],
                     step_size,
                 )
-                _blend(self.averages[row], self.weights[row], max(_AVERAGING, 1 / self.updates))
+                _blend(self.averages[row], self.weights[row], max(averaging, 1 / self.updates))
 
     @kernel
     def renormalise(self, shift: float, scale: float) -> None:

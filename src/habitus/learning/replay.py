@@ -45,6 +45,7 @@ class Replay(Chooser):
         self.step_size, self.lam, self.k = settings.step_size, settings.lam, settings.k
         self.gamma, self.slot, self.policy, self.dormant = 0.99, 0, 0, settings.dormant
         self.replay, self.fades_after = settings.replay, settings.fades_after
+        self.averaging = settings.averaging
         self.temperature, self.noted_share = settings.temperature, settings.noted_share
         self.policies, self.live, self.recency = values.policies, 1, settings.recency
         self.winner, self.mismatch, self.bonus_weight = 0, 0.0, 0.0
@@ -146,7 +147,7 @@ class Replay(Chooser):
             slot = self.drawn[order[i]]
             self.values.accumulate(slot, self.taken[slot], self.targets[order[i], : self.live])
             if (i + 1) % _BATCH == 0 or i + 1 == count:
-                self.values.descend(self.step_size * self.fade())
+                self.values.descend(self.step_size * self.fade(), self.averaging)
                 if self.values.updates % RECYCLE_EVERY == 0:
                     recycle(self.values, self.dormant, self.random)
 

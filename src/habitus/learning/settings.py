@@ -58,6 +58,7 @@ _SUITS: dict[str, dict[str, float | str]] = {
 
 
 StepSize = Annotated[float, Field(gt=0, le=1)]
+Share = Annotated[float, Field(ge=0, le=1)]
 ReplayRate = Annotated[float, Field(ge=0, le=1024)]
 Recency = Annotated[float, Field(ge=1, le=10)]
 Dormancy = Annotated[float, Field(ge=0, lt=1)]
@@ -68,7 +69,10 @@ class ReplaySettings(Settings):
         default=64, description="Units in each of the two hidden layers"
     )
     step_size: StepSize = Field(default=1e-3, description="Adam's step size, before it fades")
-    lam: float = Field(default=0.7, ge=0, le=1, description="λ of the replayed returns")
+    averaging: StepSize = Field(
+        default=0.003, description="How fast the weights that `predict` uses follow the newest"
+    )
+    lam: Share = Field(default=0.7, description="λ of the replayed returns")
     k: float = Field(default=0.7, ge=0.001, le=1, description="Below 1 gives Advantage learning")
     epsilon: float = Field(default=0.01, ge=0, le=1, description="Chance of a uniform choice")
     temperature: float = Field(

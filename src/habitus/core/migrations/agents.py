@@ -38,6 +38,6 @@ def _keep_replay(path: str, settings: dict[str, Any], arrays: dict[str, Array]) 
     learner = settings["habit" if ".habit." in path else "skills"]
     slots = len(arrays[f"{path}.taken"])
     longest = learner["memory"] if "gigabytes" in learner else 0  # Layers share their settings.
-    learner |= {"memory": max(slots, longest), "gigabytes": 1000}
+    learner |= {"memory": max(slots, longest), "gigabytes": 1000, "averaging": 0.003}
     for name in _REMEMBERED:
         arrays[f"{path}.{name}"] = arrays[f"{path}.{name}"][: int(arrays[f"{path}.seen"]) + 1]
