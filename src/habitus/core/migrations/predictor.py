@@ -6,8 +6,10 @@ import numpy as np
 
 from habitus.core.part import Array
 
-_LIMIT = 30.0
-"""An alarm's limit on a signal that sometimes rests. No false alarm has set this one's yet."""
+_LIMIT = 3000.0
+"""What false alarms raise the limit to at horizon 1, on a signal that rests between jumps. Starting
+from there keeps such a signal's predictions as they were, and a limit that is too high fades.
+"""
 
 
 def to_version_2(details: dict[str, Any], arrays: dict[str, Array]) -> None:
@@ -43,14 +45,16 @@ def _add_guard(arrays: dict[str, Array]) -> None:
     predictions, (lowest, highest) = arrays["surprise.before"], arrays["steady.bounds"]
     zeros = np.zeros_like(predictions)
     before = np.stack([predictions, zeros + arrays["steady.reading"]], axis=1)
+    limits = _LIMIT * np.maximum(1 - arrays["outlook.questions.gamma"], 0.01)
     fields = {
         "before": before,
         "rounds": np.zeros((len(zeros), 2)),
         "reach": zeros + 1.5 * (highest - lowest),
-        "alarm.limit": zeros + _LIMIT,
+        "alarm.limit": zeros + limits[:, None],
     }
     fields |= dict.fromkeys(("errors", "squares"), np.zeros_like(before))
     fields |= dict.fromkeys(("waited", "restarts"), zeros)
     fields |= {f"alarm.{name}": zeros for name in ("evidence", "peak", "regret", "age", "until")}
     arrays |= {f"outlook.guard.{name}": array for name, array in fields.items()}
-    arrays["steady.still"], arrays["steady.finest"] = np.zeros((2, len(lowest)))
+    arrays["steady.still"] = np.zeros(len(lowest))
+    arrays["steady.finest"] = np.sqrt(arrays["steady.typical"])
