@@ -67,6 +67,10 @@ def test_a_garbled_cell_is_missing(read, cell, row):
     assert cell in str(log.told + log.notes)
 
 
+def test_a_line_with_no_time_takes_the_last_ones(read):
+    assert read("t,x\n1,5\n,6\n2,\n", "slowly")[2].tolist() == [1, 1, 2]
+
+
 def test_a_restart_and_an_outage_lose_no_line():
     later = [f"{10**6 + row},1,2\n".encode() for row in range(5)]
     out, told = answer(piped(LINES + LINES + later), horizons="5s")
@@ -113,7 +117,7 @@ def test_a_later_sensor_joins_and_text_is_left_out_once():
 
 
 def test_a_second_device_is_not_taken_for_the_first(read):
-    lines = [f"{t},pi,20\n" for t in range(300)] + ["300,attic,5\n", "300,pi,20\n"]
+    lines = [f"{t},pi,20\n" for t in range(300)] + ["299,,20\n", "300,attic,5\n", "300,pi,20\n"]
     log, readings, *_ = read("time,device,temp\n" + "".join(lines), True, chunk=300)
     assert log.signals == ["temp", "attic/temp"]
     assert readings[-1].tolist() == [20, 5]

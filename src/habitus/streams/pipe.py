@@ -37,7 +37,7 @@ class LiveLog(Log):
         if options.action and not options.action_values:
             raise InputError("On standard input, list the actions too: --action-values A,B,...")
         super().__init__(stream, options)
-        self.tell, self.known, self.early = tell, known, list[Cells]()
+        self.tell, self.known, self.early, self.rows_read = tell, known, list[Cells](), 0
 
     def complain(self, fault: str, cure: str) -> None:
         self.tell(f"{fault} Skipped it. {'' if self.rows_given else cure}".strip())
@@ -59,7 +59,7 @@ class LiveLog(Log):
             block = self._decode(cells)
             self._require_clear()
             if (usable := ~np.isnan(block.context[:, SENSOR])).any():
-                block = self._cleaned(cells, block.rows(usable))
+                block = self._cleaned(cells, block if usable.all() else block.rows(usable))
                 yield from self._answerable(self.gate.admit(block) if self.clock else [block])
         yield from self._remaining()
         if not self.rows_given:
@@ -67,11 +67,11 @@ class LiveLog(Log):
 
     def _reset(self) -> None:
         super()._reset()
-        self.gate, self.reporting, self.marked = (
-            TimeGate(self.roles, self.tell),
-            set[int](),
-            set[int](),
-        )
+        self.gate = TimeGate(self.roles, self.tell)
+        self.reporting: set[int] = set()
+        """The sensors that have a signal."""
+        self.marked: set[int] = set()
+        """The series whose marker has had its notice."""
 
     def _answerable(self, blocks: Iterable[Block]) -> Iterator[Block]:
         """A long log's first row waits for the time to move on, so that it has every sensor."""
@@ -86,19 +86,13 @@ class LiveLog(Log):
 
     def _with_more_keys(self, cells: Cells) -> Roles | None:
         """One line cannot always show that sensors take turns, so look again as the rows double."""
-        before = sum(len(each.lines) for each in self.early)
+        before, self.rows_read = self.rows_read, self.rows_read + len(cells.lines)
         if before >= _ROWS_FOR_KEYS or len(cells.columns) > len(self.roles.typical):
             return None
         self.early.append(cells)
-        if not before or (before + len(cells.lines)).bit_length() == before.bit_length():
+        if not before or self.rows_read.bit_length() == before.bit_length():
             return None
-        columns = {
-            n: pa.concat_arrays([each.columns[n] for each in self.early]) for n in cells.columns
-        }
-        lines = np.hstack([each.lines for each in self.early])
-        roles = Roles(
-            Cells(columns, lines, cells.numerals), not self.source.header[0], self.options
-        )
+        roles = Roles(_joined(self.early), not self.source.header[0], self.options)
         if roles.doubt and not self.roles.doubt:
             self.roles.doubt = roles.doubt
             self.tell(roles.doubt)
@@ -110,13 +104,12 @@ class LiveLog(Log):
         readings[abs(readings) > LARGEST] = np.inf
         series, marked = self.series.count(cells, block)
         marked &= not self.trusting
-        self._settle(np.unique(series[(self.series.places[series] < 0) & (series < MAX_COLUMNS)]))
-        for row, column in np.argwhere(
-            (np.isinf(readings) | marked) & (self.series.places[series] >= 0)
-        ):
+        places = self.series.places
+        self._settle(np.unique(series[(places[series] < 0) & (series < MAX_COLUMNS)]))
+        for row, column in np.argwhere((np.isinf(readings) | marked) & (places[series] >= 0)):
             line, one = int(block.context[row, LINE]), series[row, column]
             cell = cells.cell(np.searchsorted(cells.lines, line), self.series.columns[column])
-            fault = f"{self.signals[self.series.places[one]]!r} reads {cell!r} on line {line}"
+            fault = f"{self.signals[places[one]]!r} reads {cell!r} on line {line}"
             if not marked[row, column]:
                 self.tell(f"{fault}, which is not a reading. Skipped it.")
             elif one not in self.marked:
@@ -136,9 +129,8 @@ class LiveLog(Log):
                 joining.append(one)
                 self.reporting.add(sensor)
             elif texts[one] and column not in self.left_out:
-                self.left_out[column] = why = (
-                    f"text, such as {self.series.first_texts[one][0][:30]!r}"
-                )
+                why = f"text, such as {self.series.first_texts[one][0][:30]!r}"
+                self.left_out[column] = why
                 if not first:
                     self.tell(f"Left out: {self.series.names(value)[one]} ({why}).")
         if joining:
@@ -148,6 +140,12 @@ class LiveLog(Log):
             later = not first and (len(self.series.sensors) > 1 or short[one] in self.signals)
             in_full = later or whole[one] in self.known or (short[one] in value and not joining[1:])
             self._add_signal(one, whole[one] if in_full else short[one])
+
+
+def _joined(chunks: list[Cells]) -> Cells:
+    names = chunks[0].columns
+    columns = {name: pa.concat_arrays([each.columns[name] for each in chunks]) for name in names}
+    return Cells(columns, np.hstack([each.lines for each in chunks]), chunks[0].numerals)
 
 
 class TimeGate:

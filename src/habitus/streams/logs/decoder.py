@@ -83,8 +83,8 @@ class Log:
         """A row that cannot be used has no sensor."""
         roles, context = self.roles, np.full((len(cells.lines), LINE + 1), np.nan)
         self.series.columns, context[:, LINE] = roles.others(cells), cells.lines
-        keys = cells.text(roles.keys, JOINT) if roles.keys else pa.repeat("", len(context))
-        context[:, SENSOR] = for_each(keys, self._sensor)
+        keys = cells.text(roles.keys, JOINT) if roles.keys else None
+        context[:, SENSOR] = self._sensor("") if keys is None else for_each(keys, self._sensor)
         if roles.actions:
             context[:, ACTION] = for_each(cells.text(roles.actions, JOINT), self._action_number)
         for name in roles.probability:
@@ -93,7 +93,9 @@ class Log:
                 context[row, PROBABILITY] = np.nan
                 fault = f"The probability on line {cells.lines[row]} is {cells.cell(row, name)!r}."
                 self.complain(fault, "That of the action taken must be above 0 and at most 1.")
-        stamps = self._read_times(self.clock, cells, context) if self.clock else keys
+        stamps = (
+            self._read_times(self.clock, cells, context) if self.clock else pa.array(cells.lines)
+        )
         return Block(cells.numbers(self.series.columns), context, stamps)
 
     def _read_times(self, clock: Clock, cells: Cells, context: Array) -> Any:
@@ -112,6 +114,8 @@ class Log:
 
     def _sensor(self, key: str) -> float:
         sensors = self.series.sensors
+        if len(sensors) == 1 and not (key.strip(JOINT) or self.roles.value):
+            return 0  # The only device need not name itself on every row.
         if key not in sensors and len(sensors) * len(self.series.columns) >= MAX_COLUMNS:
             self.complain(f"The log has more than {MAX_COLUMNS:,} signals.", "Is --keys right?")
             return np.nan

@@ -17,6 +17,7 @@ _RESPELLINGS = {"−": "-", r"[ \x{a0}\x{202f}'’](\d{3})": r"\1", "^true$": "1
 _DOUBTFUL = r"^[+-]?[1-9]\d{0,2}M\d{3}$"
 _DECIMAL = r"^[+-]?([1-9]\d{0,2}(O\d{3})+M\d*|\d*M\d+(e[+-]?\d+)?|[1-9]\d{0,2}(O\d{3}){2,})$"
 _GROUPED = r"^[+-]?[1-9]\d{0,2}(O\d{3})+(M\d*)?$"
+_NULL = pa.scalar(None, pa.string())
 _OTHER = {".": ",", ",": "."}
 
 
@@ -47,8 +48,8 @@ class Numerals:
         numbers = cells.cast("double", safe=False) if cells.type != pa.string() else None
         if numbers is None and not wordy and self.decimal == ".":
             with suppress(pa.ArrowInvalid):
-                numbers = pc.if_else(pc.is_in(cells, self.blanks), None, cells).cast("double")
-                if "." not in self.proven and pc.any(pc.match_substring(cells, ".")).as_py():
+                numbers = pc.if_else(pc.is_in(cells, self.blanks), _NULL, cells).cast("double")
+                if "." not in self.proven and b"." in cells.buffers()[2].to_pybytes():
                     self._weigh(cells, ".")
         if numbers is not None:
             return self._unmarked(np.asarray(numbers))
@@ -59,7 +60,8 @@ class Numerals:
         return np.where(numeric | blank, numbers, np.inf)[coded.indices]
 
     def _unmarked(self, numbers: Array) -> Array:
-        return np.where(np.isinf(numbers) | np.isin(numbers, self.markers), np.nan, numbers)
+        marked = np.isin(numbers, self.markers) if self.markers else False
+        return np.where(np.isinf(numbers) | marked, np.nan, numbers)
 
     def respelled(self, cells: Any) -> Any:
         """With a decimal point and no grouping."""

@@ -30,6 +30,8 @@ class Block(NamedTuple):
         return None if np.isnan(self.context[0, TIME]) else self.context[:, TIME].copy()
 
     def rows(self, which: Any) -> "Block":
+        if isinstance(which, slice) and which.step in (None, 1):
+            return Block(*(field[which] for field in self))
         which = np.arange(len(self.context))[which]
         return Block(self.readings[which], self.context[which], self.stamps.take(which))
 

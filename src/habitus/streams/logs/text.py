@@ -102,13 +102,24 @@ class Text:
             yield row if len(row) in (width, 0) else (row + [""] * width)[:width]
 
     def _split(self, lines: Iterator[str], separator: str) -> Iterator[list[str]]:
-        """On a pipe each line is split alone, or a stray quotation mark would swallow the rest."""
-        for group in ([line] for line in lines) if self.live else [lines]:
-            try:
-                yield from layout.split(group, separator, strict=True)
-            except csv.Error as error:
-                self.complain(f"A quotation mark is misplaced by line {self.line}: {error}.", "")
-                yield []
+        if self.live:
+            lines = (self._checked_alone(line, separator) for line in lines)
+        try:
+            yield from layout.split(lines, separator, strict=True)
+        except csv.Error as error:
+            raise InputError(
+                f"A quotation mark is misplaced by line {self.line}: {error}."
+            ) from None
+
+    def _checked_alone(self, line: str, separator: str) -> str:
+        """On a pipe, a stray quotation mark must not swallow the lines after it."""
+        try:
+            if '"' in line or len(line) > csv.field_size_limit():
+                next(layout.split([line], separator, strict=True))
+        except csv.Error as error:
+            self.complain(f"Line {self.line} cannot be split into cells: {error}.", "")
+            return ""
+        return line
 
     def _record(self, line: str) -> list[str]:
         if not (line := line.strip("[], \t")) or layout.is_comment([line]):
