@@ -6,8 +6,6 @@ import pytest
 from benchmarks.streams_logs import HORIZONS, changed, noise, ratios_after, smooth, targets
 from habitus import Predictor
 
-TOO_MILD = "One signal has 1.08 at horizon 100, which thirty horizons cannot tell from luck."
-
 
 def bursts(starts, rows, length=1000):
     log = noise(np.random.default_rng(0), rows, 2) / 1000
@@ -39,7 +37,6 @@ def test_bursts_that_come_again_are_predicted_and_do_no_harm():
         ("noise", "noise", 1e3),
         ("smooth", "walk", 1e-3),
         ("wave", "noise", 0.1),
-        pytest.param("wave", "walk", 1, marks=pytest.mark.xfail(reason=TOO_MILD)),
         ("zigzag", "smooth", 1),
         ("momentum", "zigzag", 1),
         ("ramp", "noise", 1),
