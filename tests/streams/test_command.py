@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
+import habitus
 from benchmarks.streams_logs import HORIZONS, error_ratios, smooth, targets
 from habitus import InputError, Predictor
 from habitus.cli import app
@@ -201,3 +202,13 @@ def test_a_name_that_the_console_lacks_is_escaped(frame):
     Path("log.csv").write_text("Δp\n1\n2\n", "utf-8")
     command = ["predict", "log.csv", "--no-report"]
     assert "\\u0394p" in CliRunner("cp1252").invoke(app, command, catch_exceptions=False).stdout
+
+
+def test_a_predictor_that_took_a_counter_for_a_signal_and_had_no_times_goes_on(frame):
+    table = frame[["x"]].assign(No=range(300), year=2024, month=5, day=1 + np.arange(300) // 24)
+    table.to_csv("counted.csv", index=False)
+    predictor = Predictor()
+    predictor.learn(table)
+    predictor.save("saved")
+    run("counted.csv", "--load", "saved", "--out", "out")
+    assert habitus.load("out/predictor.safetensors").rows == 600

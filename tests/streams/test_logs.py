@@ -385,6 +385,14 @@ def test_seconds_and_nanoseconds_are_one_time(read):
     assert (log.signals, times.tolist()) == (["x"], [7.5, 7.75, 8])
 
 
+def test_a_second_time_or_an_indented_counter_is_no_signal(read):
+    rows = "".join(
+        f",{n},2024010100{n:02},2024010100{n + 1:02},{1_704_067_200 + 60 * n},{n % 3}\n"
+        for n in range(30)
+    )
+    assert read(",,time_start,time_end,epoch,x\n" + rows, chunk=999)[0].signals == ["x"]
+
+
 def test_a_counter_is_known_by_its_name_or_its_place(read):
     rows = "".join(f"{n},{n + 7},{n},{n % 3},{n + 50}\n" for n in range(1, 30))
     assert read("k,seq,ramp,NO,packets\n" + rows, chunk=999)[0].signals == ["ramp", "NO"]

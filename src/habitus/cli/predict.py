@@ -65,6 +65,8 @@ def predict(
     saved = _load(load) if load else None
     if saved and action and not action_values:
         action_values = ",".join(saved.actions)
+    if saved and saved.rows and saved.time is None:  # It has learned by rows, and goes on so.
+        time = time or "none"
     options = LogOptions(
         time=time,
         time_unit=time_unit,

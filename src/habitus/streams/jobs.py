@@ -37,7 +37,9 @@ Learned = list[tuple[Block, Forecasts]]
 def predictor_for(log: Log, horizons: str | None, saved: Predictor | None = None) -> Predictor:
     """A new predictor, or the `saved` one if it fits the log. A pipe's sensors may come later."""
     predictor = saved or Predictor(None, horizons or HORIZONS, log.actions)
-    absent = {*predictor.signals} - {*log.signals}
+    # A signal whose column turns out to be a counter or a time counts as missing.
+    unused = [name for name, why in log.roles.left_out.items() if why != "--ignore"]
+    absent = {*predictor.signals} - {*log.signals, *log.roles.times, *unused}
     if isinstance(log, LiveLog) and (log.roles.keys or len(absent) < len(predictor.signals)):
         absent = set()
     for name, has, differs in (

@@ -14,7 +14,7 @@ from habitus.streams.logs.clocks import HOUR
 from habitus.streams.logs.keys import find_keys
 from habitus.streams.logs.layout import kind, matching
 from habitus.streams.logs.sources import Cells
-from habitus.streams.logs.timing import find_clock
+from habitus.streams.logs.timing import find_clock, is_another_time
 
 _VALUE = "_?(val|value|reading|state)"
 _REMARK = r"result|table|.*(quality|status|flag|code|[ _]id)|id|qc|lat|lon|latitude|longitude"
@@ -46,6 +46,8 @@ class Roles:
         for name in (others := self.others(cells)):
             if self.keys and self.value and matching(_REMARK, [name]):
                 self.left_out[name] = "describes the value"
+            elif others[1:] and self.clock and is_another_time(name, self.typical[name], cells):
+                self.left_out[name] = "another time"
             elif others[1:] and self._counts_rows(name, unnamed_first):
                 self.left_out[name] = "counts rows"
 
@@ -84,6 +86,7 @@ class Roles:
         if first and (unnamed_first or matching(r"Unnamed: \d+|\.\.\.1", [name])):
             return bool(self.typical[name])
         sure, likely = (matching(pattern, [name]) for pattern in (_COUNTER, _LIKELY_COUNTER))
+        first |= name == next((n for n in self.typical if self.typical[n]), None)
         if not (sure or likely or first) or not re.fullmatch(r"\d+([.,]0)?", self.typical[name]):
             return False
         counts = np.nan_to_num(self.cells.numbers([name])[:, 0], posinf=0)

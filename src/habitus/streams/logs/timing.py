@@ -4,7 +4,7 @@ import re
 
 from habitus.streams.logs import LogOptions
 from habitus.streams.logs.clocks import Clock, DateClock, NumberClock, read_stamp
-from habitus.streams.logs.layout import TIME_NAME, matching
+from habitus.streams.logs.layout import TIME_NAME, kind, matching
 from habitus.streams.logs.sources import Cells
 
 _DATE_PARTS = {"%Y": "y(ea)?r|yy|yyyy", "%m": "mo|mon|month|mm", "%d": "day|dy|dd"}
@@ -28,6 +28,16 @@ def find_clock(cells: Cells, typical: dict[str, str], options: LogOptions) -> Cl
         written, parts, formats = named, {}, read_stamp(" ".join(typical.values()))[0]
     written = written or [*named, *typical][: bool(given)]
     return DateClock(written, parts, [given] if given else formats, options.timezone or "")
+
+
+def is_another_time(name: str, cell: str, cells: Cells) -> bool:
+    """Whether a column of numbers is a date in bare digits, or a Unix time."""
+    if kind(cell) != "number":
+        return False
+    return bool(
+        _stamp(name, cell)[0]
+        or (matching(TIME_NAME, [name]) and NumberClock([name], None, cells).epoch)
+    )
 
 
 def _stamp(name: str, cell: str) -> tuple[list[str], bool]:
