@@ -73,6 +73,11 @@ def test_a_pipe_learns_that_it_is_long(read, names):
     np.testing.assert_array_equal(readings[-20:, -2:].min(axis=1), WIDE.temp[-20:])
 
 
+def test_a_sensor_is_not_named_after_its_unit(read):
+    rows = "".join(f"{n},C,temp,20.{n}\n{n},ppm,co2,80{n}.5\n" for n in range(9))
+    assert read("time,unit,what,value\n" + rows, chunk=999)[0].signals == ["temp", "co2"]
+
+
 def test_several_keys_and_several_values(read):
     both = pd.concat([BY_TIME.assign(room="a"), BY_TIME.assign(room="b", value=BY_TIME.value + 1)])
     for frame in (both, both.sort_values("time", kind="stable")):

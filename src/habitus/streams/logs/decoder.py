@@ -107,8 +107,9 @@ class Log:
             context[row, SENSOR], cell = np.nan, cells.cell(row, *self.roles.times)
             self.complain(
                 f"The time {cell!r} on line {cells.lines[row]} cannot be read.",
-                "Give its form, such as --date-format '%d.%m.%Y %H:%M', or its --timezone, or "
-                "another column with --time, or --time none.",
+                "If the line is a total or a note, remove it. If not, give the time's form, such "
+                "as --date-format '%d.%m.%Y %H:%M', or its --timezone, or another column with "
+                "--time, or --time none.",
             )
         return clock.stamps(cells, context[:, TIME])
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from habitus.core.part import Array
+from habitus.streams.logs.layout import matching
 from habitus.streams.logs.sources import Cells
 
 _SENSOR = "sensor|device|entity|meter|node|station|probe|host|metric|topic|measurement|field|series"
@@ -29,7 +30,8 @@ def find_keys(cells: Cells, names: list[str], valued: bool, times: Array) -> tup
     keys += [name for name in likely & text if valued and name.lower() != "id"]
     rows = _Groups(cells, labels, keys, times)
     suspects = [n for n in names if n in labels and n not in keys and rows.repeat(n)]
-    suspects = sorted(suspects, key=lambda name: (name not in likely, name not in text))[:12]
+    units = matching("units?|uom", suspects)  # They may part the sensors too, but name them badly.
+    suspects = sorted(suspects, key=lambda n: (n not in likely, n in units, n not in text))[:12]
     if found := rows.parting([n for n in suspects if n in text or rows.come_together(n)]):
         guess = not {*found} <= text | likely
     else:  # Sensors that take turns may have times of their own.
