@@ -10,7 +10,7 @@ from habitus.features.columns import FEW_COLUMNS, Columns
 
 LOWEST, HIGHEST, LAST, CHANGES, STRAYS, LOOSE, BURST_AT = range(7)
 
-_ONE_IN = np.uint64(16)  # Sampling keeps the check cheap beside the scaling itself.
+_ONE_IN, _ONE_IN_OF_MANY = 16, 256  # Sampling keeps the check cheap beside the scaling itself.
 # Bounds are loose if the readings use less than this share of them. Among many columns, such as an
 # image's, faint ones are usually meant to be faint.
 _LEAST_USED, _LEAST_USED_OF_MANY = 1 / 10, 1 / 256
@@ -28,7 +28,9 @@ class Bounds(Part):
 
     def __init__(self, columns: Columns, view: Array) -> None:
         self.columns, self.low, self.high = view, columns.low[view], columns.high[view]
-        self.least_used = _LEAST_USED if len(view) <= FEW_COLUMNS else _LEAST_USED_OF_MANY
+        few = len(view) <= FEW_COLUMNS
+        self.least_used = _LEAST_USED if few else _LEAST_USED_OF_MANY
+        self.sampling = (_ONE_IN if few else _ONE_IN_OF_MANY) - 1  # As a mask of bits.
         self.trusted = not np.isfinite(self.high - self.low).any()
         self.seen, self.samples, self.record = 0, 0, np.zeros((len(view), BURST_AT + 1))
 
@@ -44,7 +46,7 @@ class Bounds(Part):
     def review(self, reading: Array) -> bool:
         """Count one reading, and return whether it was sampled."""
         self.seen += 1
-        if self.trusted or scramble(np.uint64(self.seen)) % _ONE_IN:
+        if self.trusted or scramble(np.uint64(self.seen)) & np.uint64(self.sampling):
             return False
         self.samples += 1
         for i in range(len(self.columns)):

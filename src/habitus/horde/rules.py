@@ -230,13 +230,18 @@ def corrections(
 
 @kernel
 def moved(
-    base: float32, added: float32, credit: float32, along: float32, push: float32, dither: float32
+    base: float32,
+    added: float32,
+    credit: float32,
+    along: float32,
+    push: float32,
+    dither: float32 | None,
 ) -> float32:
     """A base after its trace rose by `added`, which must earn none of the earlier credit.
 
     `dither` is a share of the gap to the next float32. It makes the rounding right on average.
     """
-    if not dither:
+    if dither is None or not dither:
         return base - added * credit - along * push
     spacing = (base + base * float32(_HALF_SPACING)) - base
     return base + (dither * spacing - added * credit - along * push)

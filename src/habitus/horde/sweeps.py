@@ -48,23 +48,32 @@ class Change(NamedTuple):
 @kernel
 def sweep(matrix: Array, rows: Rows, change: Change, sums_now: Array, sums_then: Array) -> None:
     """Put Σ now·row and Σ then·row, from before the change, in the two sums."""
-    count, signals = len(rows.numbers), matrix.shape[1]
+    signals = matrix.shape[1]
     if signals == 1 and rows.in_order:
         sums_now[0], sums_then[0] = _sweep_down(matrix, rows, change)
-        return
-    if signals < FEW:
+    elif signals < FEW:
         _sweep_singly(matrix, rows, change, sums_now, sums_then)
-        return
-    clear(sums_now[:signals])
-    clear(sums_then[:signals])
+    elif change.dither:
+        _sweep_tiles(matrix, rows, change, sums_now, sums_then, change.dither)
+    else:  # With None in its type, this copy of the loop is compiled with no dither in it.
+        _sweep_tiles(matrix, rows, change, sums_now, sums_then, None)
+
+
+@kernel
+def _sweep_tiles(
+    matrix: Array, rows: Rows, change: Change, now: Array, then: Array, dither: float32 | None
+) -> None:
+    count, signals = len(rows.numbers), matrix.shape[1]
+    clear(now[:signals])
+    clear(then[:signals])
     wide, group = signals - signals % WIDE, max(GROUP, GROUP_WEIGHTS // signals)
     for first in range(0, count, group):
         last = min(first + group, count)
         for start in range(0, wide, WIDE):
-            _tile(matrix, rows, change, sums_now, sums_then, (first, last, start, WIDE), WIDE)
+            _tile(matrix, rows, change, now, then, (first, last, start, WIDE), WIDE, dither)
         for start in range(wide, signals, NARROW):
             part = first, last, start, min(NARROW, signals - start)
-            _tile(matrix, rows, change, sums_now, sums_then, part, NARROW)
+            _tile(matrix, rows, change, now, then, part, NARROW, dither)
 
 
 @kernel(inline="always")
@@ -76,6 +85,7 @@ def _tile(
     sums_then: Array,
     part: tuple[int, int, int, int],
     width: int,
+    dither: float32 | None,
 ) -> None:
     first, last, start, length = part
     count, signals = len(rows.numbers), matrix.shape[1]
@@ -96,7 +106,7 @@ def _tile(
         sum_now, sum_then = sum_now + now * base, sum_then + then * base
         if signed < change.length:
             kept = rows.keep[place] * base
-            after = moved(kept, change.gain * now, credit, then, push, change.dither)
+            after = moved(kept, change.gain * now, credit, then, push, dither)
             store(matrix, at, length, after)
     store(sums_now, start, length, sum_now)
     store(sums_then, start, length, sum_then)
