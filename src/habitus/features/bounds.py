@@ -83,7 +83,11 @@ class Bounds(Part):
 
     @kernel
     def _bursts(self, i: int, value: float) -> bool:
-        overshoot = max(self.low[i] - value, value - self.high[i]) / (self.high[i] - self.low[i])
+        record, low, high = self.record[i], self.low[i], self.high[i]
+        overshoot = max(low - value, value - high) / (high - low)
         if overshoot > _MARGIN:
-            self.record[i, STRAYS] += 1 / (_NEAR_SHARE if overshoot < _FAR else _FAR_SHARE)
-        return self.record[i, STRAYS] > self.samples + _GRACE
+            record[STRAYS] += 1 / (_NEAR_SHARE if overshoot < _FAR else _FAR_SHARE)
+        never_within = record[LOWEST] > high or record[HIGHEST] < low
+        if never_within and record[CHANGES] >= _FEWEST_CHANGES:
+            return True
+        return record[STRAYS] > self.samples + _GRACE
