@@ -13,7 +13,8 @@ from hypothesis import strategies as st
 import habitus
 from habitus import Engine, Flat, FlatSweeping, Habs, InputError, Subgoal
 from habitus.features.integers import LargeIntegers
-from tests.tasks import Lock, opens_the_lock
+from habitus.worlds.four_rooms import FourRooms
+from tests.tasks import Lock, assert_same_state, opens_the_lock
 
 
 def real(low, high, shift=0.0, columns=1):
@@ -120,6 +121,26 @@ def test_any_key_saves_loads_and_may_come_in_any_order(key, tmp_path):
     FlatSweeping(forwards, features=lambda x: x[key]).learn(500).save(path)
     with pytest.raises(InputError, match="not the one"):
         habitus.load(path, features=lambda x: x[key] % 4)
+
+
+def test_skills_and_worlds_take_keys_in_another_order(tmp_path):
+    fields = list(FourRooms().observation_space.items())
+    turned = gymnasium.Wrapper(FourRooms())
+    turned.observation_space = spaces.Dict(OrderedDict(fields[::-1]))
+    FlatSweeping(turned, features=["position"]).learn(20_000).save(tmp_path / "agent")
+    scores = [
+        habitus.evaluate(habitus.load(tmp_path / "agent", env=env), episodes=5).lengths
+        for env in (turned, FourRooms())
+    ]
+    np.testing.assert_array_equal(*scores)
+
+    def adopted(env):
+        agent = Habs(env, skill_features=None)
+        agent.adopt_skills(source)
+        return agent.learn(300)
+
+    source = Habs("four-rooms", skill_features=None).learn(1000)
+    assert_same_state(adopted(turned), adopted(FourRooms()))
 
 
 def test_the_lander_lands():

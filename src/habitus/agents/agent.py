@@ -139,7 +139,10 @@ class Agent:
         return None
 
     def runs_compiled(self, env: Env | None) -> bool:
-        return isinstance(env, World) and env.is_unchanged() and not self.functions
+        if not (isinstance(env, World) and env.is_unchanged()) or self.functions:
+            return False
+        # A world writes the reading itself, in the order of its own fields.
+        return [field.path[0] for field in self.wiring.observed] == list(env.observation_space)
 
     def learn(
         self, steps: int, progress_bar: bool = False, callbacks: Sequence["Callback"] = ()

@@ -1,17 +1,19 @@
 """The default agent: skills that grow, planning over them, and a flat habit that ends optimal."""
 
+import copy
 from typing import Any, ClassVar
 
 from habitus.agents.habs_parts import HabsBuilder
 from habitus.agents.habs_settings import HabsSettings
 from habitus.agents.hierarchical import Hierarchical
+from habitus.agents.saving import to_saved
 from habitus.agents.wiring import Wiring
 from habitus.core.errors import InputError
-from habitus.core.files import FilePath, read_saved
+from habitus.core.files import FilePath, Saved, read_saved
 from habitus.core.locks import locked
-from habitus.core.part import Array
 from habitus.core.random import Random
 from habitus.core.snapshot import restore, snapshot
+from habitus.features.columns import Field
 from habitus.skills.discovery import UNUSED
 from habitus.skills.growing import GrowingLayer
 
@@ -79,8 +81,10 @@ class Habs(Hierarchical):
         """Start from the skills of another `habs` agent or its file, and learn the task anew."""
         if self.steps:
             raise InputError("Adopt skills before learning: the plans so far rest on the old ones.")
-        arrays = source._arrays() if isinstance(source, Habs) else read_saved(source).arrays
-        layer = self.layer
+        saved = source._snapshot() if isinstance(source, Habs) else read_saved(source)
+        if saved.kind == self.name:
+            self._order_fields(Wiring.from_json(saved.details["wiring"]).observed)
+        arrays, layer = saved.arrays, self.layer
         parts = {
             "clusters.": layer.clusters,
             "abstraction.": layer.abstraction,
@@ -105,6 +109,15 @@ class Habs(Hierarchical):
         layer.take_over(pace)
 
     @locked
-    def _arrays(self) -> dict[str, Array]:
-        """A copy of what the hierarchy has learned, under the names that a file gives it."""
-        return {_LAYER + name: array.copy() for name, array in snapshot(self.layer).items()}
+    def _snapshot(self) -> Saved:
+        return copy.deepcopy(to_saved(self))
+
+    def _order_fields(self, theirs: list[Field]) -> None:
+        """Skills read their inputs by position, so take a Dict's keys in the order they know."""
+        ours, watchers = self.wiring, self.watchers
+        ranks = {field.path: rank for rank, field in enumerate(theirs)}
+        fields = sorted(ours.observed, key=lambda field: ranks.get(field.path, -1))
+        if fields != ours.observed and set(ranks) == {field.path for field in fields}:
+            wiring = Wiring(fields, ours.computed, ours.actions)
+            self.assemble(self.env, wiring, self.settings, self.functions, self.seed)
+            self.watchers = watchers

@@ -69,8 +69,8 @@ class Scaler(Part):
             first, end = np.uint64(self.runs[run]), np.uint64(self.runs[run + 1])
             offset = np.uint64(self.columns[first]) - first
             for i in range(first, end):
-                value = (reading[offset + np.uint64(i)] - self.shift[i]) * self.scale[i]
-                scaled[i] = min(max(value, -_LIMIT), _LIMIT)
+                scaled[i] = (reading[offset + np.uint64(i)] - self.shift[i]) * self.scale[i]
+                scaled[i] = min(max(scaled[i], np.float32(-_LIMIT)), np.float32(_LIMIT))
 
     @kernel
     def _adapt(self, reading: Array) -> None:
