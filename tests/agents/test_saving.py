@@ -84,6 +84,14 @@ def test_another_function_of_the_same_shape_is_refused(tmp_path):
             habitus.load(path, abstraction=other)
 
 
+def test_a_run_with_a_function_resumes_to_the_same_file(tmp_path):
+    functions = {"features": lambda observation: observation["position"]}
+    Flat("four-rooms", **functions).learn(333).save(resumed := tmp_path / "resumed")
+    habitus.load(resumed, **functions).learn(667).save(resumed)
+    Flat("four-rooms", **functions).learn(1000).save(tmp_path / "unbroken")
+    assert resumed.read_bytes() == (tmp_path / "unbroken").read_bytes()
+
+
 def test_a_function_that_reads_more_than_the_observation_still_loads(tmp_path):
     env, rng = Corridor(), np.random.default_rng(0)
     functions = {"abstraction": lambda _: env.position // 3, "high_level": lambda _: rng.random()}

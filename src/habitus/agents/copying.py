@@ -25,28 +25,23 @@ def reduce(agent: "Agent") -> tuple[Any, ...]:
     return _unpickle, _take_apart(agent, cloudpickle.dumps)
 
 
-def _take_apart(agent: "Agent", pack: Callable[[Any], Any]) -> tuple[Any, ...]:
-    """An environment that holds a device or a connection stays behind."""
+def _take_apart(agent: "Agent", pack: Callable[[Any], Any]) -> tuple[type["Agent"], Saved, Any]:
+    """Functions may refer to the environment, so they are packed with it."""
     with agent._lock:
         saved = copy.deepcopy(to_saved(agent))
+        rest = agent.functions, agent.make_twin, agent.acting_random
         try:
-            env = pack(None if agent.make_twin else agent.env)
-        except Exception:
-            env = pack(None)
-        return (
-            type(agent),
-            saved,
-            env,
-            pack((agent.functions, agent.make_twin, agent.acting_random)),
-        )
+            return type(agent), saved, pack((None if agent.make_twin else agent.env, *rest))
+        except Exception:  # An environment that holds a device or a connection stays behind.
+            return type(agent), saved, pack((None, *rest))
 
 
-def _unpickle(kind: type["Agent"], saved: Saved, env: bytes, rest: bytes) -> "Agent":
-    return _rebuild(kind, saved, pickle.loads(env), pickle.loads(rest))
+def _unpickle(kind: type["Agent"], saved: Saved, packed: bytes) -> "Agent":
+    return _rebuild(kind, saved, pickle.loads(packed))
 
 
-def _rebuild(kind: type["Agent"], saved: Saved, env: Any, rest: tuple[Any, ...]) -> "Agent":
-    agent, (functions, make_twin, random) = kind.__new__(kind), rest
+def _rebuild(kind: type["Agent"], saved: Saved, held: tuple[Any, ...]) -> "Agent":
+    agent, (env, functions, make_twin, random) = kind.__new__(kind), held
     if make_twin:
         with suppress(Exception):  # A simulator may allow only one instance.
             env = second_env(make_twin, None)

@@ -30,8 +30,9 @@ class Examples:
 
     def note(self, observation: Any, steps: int) -> None:
         """Keep the observation that has just been read, if one is due after `steps` steps."""
-        if steps >= self.due:
-            self.due = int(steps * _SPACING) + 1
+        while self.due < steps:
+            self.due = int(self.due * _SPACING) + 1
+        if steps == self.due:
             with suppress(TypeError):  # It holds an object that a file cannot.
                 answers = {name: self.reading[at].tolist() for name, at in self.columns.items()}
                 self.kept.append({"observation": _encode(observation), "answers": answers})
