@@ -112,7 +112,7 @@ def test_a_signal_that_joins_is_learned_learned_from_and_saved(tmp_path):
     assert predictor.signals == ("effect", "wave", "cause")
 
 
-def test_an_answer_is_supported_by_enough_tries_and_a_long_enough_run():
+def test_an_answer_is_supported_by_enough_tries_and_enough_time():
     draws = np.random.default_rng(0)
     actions = np.where(np.arange(2000) % 20 < 10, "often", "other")
     actions[[300, 700, 1100]] = "rare"
@@ -123,7 +123,8 @@ def test_an_answer_is_supported_by_enough_tries_and_a_long_enough_run():
     for place, action in enumerate(predictor.actions):
         taken = np.cumsum(actions == action) - (actions == action)
         tried = (taken >= 100) & (experience[:, place] >= 10)
-        expected[:, 1 + place] = tried[:, None] & [True, True, False]
+        expected[:, 1 + place] = tried[:, None]
+        expected[:, 1 + place, 2] &= taken >= 10 * 11  # No run is that long.
     np.testing.assert_array_equal(forecasts.supported, expected.reshape(2000, -1))
     np.testing.assert_array_equal(predictor.supported, forecasts.supported[-1])
     assert expected[1000:, 1, :2].mean() > 0.9

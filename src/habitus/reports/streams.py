@@ -13,7 +13,7 @@ from habitus.reports.page import Plot, Section, Table, write_page
 from habitus.streams.digest import BASELINES, Coverage, Digest
 from habitus.streams.logs.log import FileLog
 from habitus.streams.scores import Scores, medians
-from habitus.streams.support import ENOUGH_EXPERIENCE, ENOUGH_ROWS
+from habitus.streams.support import ENOUGH_EXPERIENCE, ENOUGH_HORIZONS, ENOUGH_ROWS
 
 _SHOWN = 4
 _STAGES = 12
@@ -136,8 +136,9 @@ class StreamReport:
                 f"probabilities {source}. There is too little to tell on a row if the action had "
                 f"been taken fewer than {ENOUGH_EXPERIENCE} times in such a situation; the table "
                 f"gives the share of those rows in the second half. An answer also needs the "
-                f"action to have been taken {ENOUGH_ROWS} times, and once kept up for the "
-                f"whole horizon. Until then its cell in predictions.csv is empty.",
+                f"action to have been taken {ENOUGH_ROWS} times, and either once for the whole "
+                f"horizon or for {ENOUGH_HORIZONS} horizons in all. Until then its cell in "
+                "predictions.csv is empty.",
                 Table(header, rows),
                 Plot(plots.coverage(self.rows, thin, actions), "Orange: too little to tell."),
                 Plot(

@@ -126,7 +126,7 @@ class Predictor:
         """For each of `questions`, whether the log so far supports its latest answer.
 
         A what-if answer needs its action to have been taken 100 times, 10 of them in such a
-        situation, and once to have been kept up for the whole horizon.
+        situation, and either once for the whole horizon or for ten horizons in all.
         """
         supported = np.arange(len(self.questions)) < len(self.horizons)
         if self._forecaster:

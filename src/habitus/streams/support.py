@@ -10,17 +10,21 @@ ENOUGH_EXPERIENCE = 10
 """Times that an action must have been taken in such a situation."""
 ENOUGH_ROWS = 100
 """Times that it must have been taken at all."""
+ENOUGH_HORIZONS = 10
+"""An action that was never kept up for a horizon must have been taken for this many in all."""
 
 
 class Support(Part):
-    """`answers` is 1 for a question whose action was taken often enough, and once kept up for
-    the whole horizon. A run's length is in rows, then in seconds.
+    """`answers` is 1 for a question whose action was taken often enough, and for long enough.
+
+    A run's length is in rows, then in seconds.
     """
 
-    saved = ("taken", "runs", "longest", "answers")
+    saved = ("taken", "seconds", "runs", "longest", "answers")
 
     def __init__(self, actions: int, horizons: int) -> None:
-        self.taken, self.answers = np.zeros(actions), np.zeros(actions * horizons)
+        self.taken, self.seconds = np.zeros((2, actions))
+        self.answers = np.zeros(actions * horizons)
         self.runs, self.longest = np.zeros((2, actions, 2))
 
     @kernel
@@ -30,8 +34,10 @@ class Support(Part):
         for action in range(len(self.taken)):
             run, longest, kept = self.runs[action], self.longest[action], action == taken
             self.taken[action] += kept
+            self.seconds[action] += kept * dt
             run[0], run[1] = kept * (run[0] + 1), kept * (run[1] + dt)
-            longest[0], longest[1] = max(longest[0], run[0]), max(longest[1], run[1])
+            longest[0] = max(longest[0], run[0], self.taken[action] / ENOUGH_HORIZONS)
+            longest[1] = max(longest[1], run[1], self.seconds[action] / ENOUGH_HORIZONS)
             tried = self.taken[action] >= ENOUGH_ROWS and experience[action] >= ENOUGH_EXPERIENCE
             for horizon in range(horizons):
                 # The margin is for rounding in the times.

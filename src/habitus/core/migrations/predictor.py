@@ -27,6 +27,7 @@ def _add_support(arrays: dict[str, Array], actions: int, horizons: int) -> None:
     """An action visited one tile of each grid each time. The lengths of its runs are unknown."""
     visits, grids = arrays["what_if.behaviour.visits"], len(arrays["situation.active"])
     arrays["support.taken"] = visits.sum(axis=1) / grids
+    arrays["support.seconds"] = np.zeros(actions)
     arrays["support.runs"], arrays["support.longest"] = np.zeros((2, actions, 2))
     arrays["support.answers"] = np.zeros(actions * horizons)
 
