@@ -7,7 +7,7 @@ unexport PYTHONDONTWRITEBYTECODE
 .PHONY: demo test bench
 
 demo: .venv/.installed
-	$(BIN)/habitus compare maze
+	$(BIN)/habitus compare maze --seeds 3
 
 test: .venv/.installed-test
 	$(BIN)/ruff check .
