@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import cloudpickle
 
 from habitus.agents.environments import second_env
-from habitus.agents.saving import revive, to_saved
+from habitus.agents.saving import revive, saved_copy
 from habitus.core.files import Saved
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ def reduce(agent: "Agent") -> tuple[Any, ...]:
 def _take_apart(agent: "Agent", pack: Callable[[Any], Any]) -> tuple[type["Agent"], Saved, Any]:
     """Functions may refer to the environment, so they are packed with it."""
     with agent._lock:
-        saved = copy.deepcopy(to_saved(agent))
+        saved = saved_copy(agent)
         rest = agent.functions, agent.make_twin, agent.acting_random
         try:
             return type(agent), saved, pack((None if agent.make_twin else agent.env, *rest))

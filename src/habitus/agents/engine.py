@@ -17,7 +17,7 @@ from habitus.agents.engine_options import Gathered
 from habitus.agents.engine_settings import EngineSettings, HabitSettings
 from habitus.agents.environments import Env, actions_of, opened, second_env, twin_maker
 from habitus.agents.opaca import Opaca, OpacaSettings
-from habitus.agents.saving import revive, to_saved
+from habitus.agents.saving import UNREADABLE, revive, to_saved
 from habitus.agents.wiring import Wiring
 from habitus.agents.wrappers import set_statistics
 from habitus.core.errors import InputError, unknown, whole_number
@@ -93,7 +93,7 @@ class Engine(Opaca):
         try:
             described = cls.Settings.parse(saved.details["settings"]).options
             actions = Wiring.from_json(saved.details["wiring"]).actions
-        except (LookupError, TypeError, ValueError, AttributeError, OverflowError) as error:
+        except UNREADABLE as error:
             raise inconsistent(f"its header cannot be read ({error})") from error
         if not isinstance(described, int) and any(each.needs_code for each in described):
             if callable(options) and env is not None:

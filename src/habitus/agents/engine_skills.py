@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from habitus.agents.registry import agent_class
+from habitus.agents.saving import UNREADABLE
 from habitus.agents.wiring import Wiring
 from habitus.core.errors import InputError, whole_number
 from habitus.core.part import Array
@@ -73,7 +74,7 @@ def build_skills(
         own = {name: functions[name] for name in theirs.functions}
         if not hasattr(kind, "options"):
             raise ValueError(f"{kind.name} has no skills")
-    except (LookupError, TypeError, ValueError, AttributeError, OverflowError) as error:
+    except UNREADABLE as error:
         raise inconsistent(f"its skills' hierarchy cannot be read ({error})") from error
     if not wiring.fits(theirs.observed, theirs.actions):
         raise InputError(

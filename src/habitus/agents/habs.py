@@ -1,15 +1,14 @@
 """The default agent: skills that grow, planning over them, and a flat habit that ends optimal."""
 
-import copy
 from typing import Any, ClassVar
 
 from habitus.agents.habs_parts import HabsBuilder
 from habitus.agents.habs_settings import HabsSettings
 from habitus.agents.hierarchical import Hierarchical
-from habitus.agents.saving import to_saved
+from habitus.agents.saving import saved_copy
 from habitus.agents.wiring import Wiring
 from habitus.core.errors import InputError
-from habitus.core.files import FilePath, Saved, read_saved
+from habitus.core.files import FilePath, read_saved
 from habitus.core.locks import locked
 from habitus.core.random import Random
 from habitus.core.snapshot import restore, snapshot
@@ -81,7 +80,7 @@ class Habs(Hierarchical):
         """Start from the skills of another `habs` agent or its file, and learn the task anew."""
         if self.steps:
             raise InputError("Adopt skills before learning: the plans so far rest on the old ones.")
-        saved = source._snapshot() if isinstance(source, Habs) else read_saved(source)
+        saved = saved_copy(source) if isinstance(source, Habs) else read_saved(source)
         if saved.kind == self.name:
             self._order_fields(Wiring.from_json(saved.details["wiring"]).observed)
         arrays, layer = saved.arrays, self.layer
@@ -107,10 +106,6 @@ class Habs(Hierarchical):
             ) from None
         layer.free.hope = _HOPE_WITH_OLD_SKILLS
         layer.take_over(pace)
-
-    @locked
-    def _snapshot(self) -> Saved:
-        return copy.deepcopy(to_saved(self))
 
     def _order_fields(self, theirs: list[Field]) -> None:
         """Skills read their inputs by position, so take a Dict's keys in the order they know."""

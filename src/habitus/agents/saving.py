@@ -1,5 +1,6 @@
 """What a saved agent holds. Nothing in the file names code to import or run."""
 
+import copy
 import json
 from collections.abc import Mapping
 from contextlib import nullcontext
@@ -24,7 +25,9 @@ if TYPE_CHECKING:
     from habitus.agents.agent import Agent
 
 _WORLD, _WRAPPERS, _INTEGERS = "world.", "wrappers.", "integers"
-_UNREADABLE = LookupError, TypeError, ValueError, AttributeError, OverflowError
+
+UNREADABLE = LookupError, TypeError, ValueError, AttributeError, OverflowError
+"""What reading a malformed header can raise."""
 
 
 def to_saved(agent: "Agent") -> Saved:
@@ -46,6 +49,12 @@ def to_saved(agent: "Agent") -> Saved:
     return Saved(agent.name, details, arrays)
 
 
+def saved_copy(agent: "Agent") -> Saved:
+    """As `to_saved`, with arrays that further learning does not change."""
+    with agent._lock:
+        return copy.deepcopy(to_saved(agent))
+
+
 def revive(
     agent: "Agent", saved: Saved, env: str | Env | None, functions: Mapping[str, Function]
 ) -> None:
@@ -61,7 +70,7 @@ def revive(
         name, arguments = (world["name"], dict(world["arguments"])) if world else ("", {})
         if world and (name not in WORLDS or "\n" not in arguments["map"]):
             raise ValueError("its world")  # Either could make us open something else.
-    except _UNREADABLE as error:
+    except UNREADABLE as error:
         raise inconsistent(f"its header cannot be read ({error})") from error
     _require_functions(set(wiring.functions), functions)
 

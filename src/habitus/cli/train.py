@@ -1,12 +1,10 @@
-import sys
-from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
 from habitus.cli import options as o
-from habitus.cli.output import print_table
+from habitus.cli.output import print_table, tell
 from habitus.core.errors import HabitusError
 
 
@@ -59,5 +57,4 @@ def _say_how_to_continue(folder: Path, error: BaseException) -> None:
     if isinstance(error, Exception) and not isinstance(error, HabitusError | OSError):
         error.add_note(advice)  # Below its traceback, where it is seen.
     else:
-        with suppress(OSError):  # After SIGHUP there may be no terminal.
-            print(advice, file=sys.stderr)
+        tell(advice)

@@ -54,7 +54,7 @@ class Sweeper(Part):
     def observe(self, state: int, action: int, reward: float, discount: float, target: int) -> None:
         rate = self.model.observe(state * self.model.actions + action, reward, discount, target)
         result, cells = reward + discount * self.announced[target], self.table.cells
-        # The model is a running mean of outcomes, and so its look-ahead is one of their values.
+        # The model is a running mean of outcomes, so its look-ahead is the same mean of results.
         change = rate * (result - cells[state, action])
         cells[state, action] = result if rate == 1 else cells[state, action] + change
         self._review(state)
