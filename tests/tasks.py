@@ -63,12 +63,12 @@ def values_at(agent, observation, learner=None):
     """A learner's action values in one state."""
     learner = learner or agent.machine.learner
     agent.reader.read(observation, None, False)
-    learner.peek(agent.reader.senses.reading, 0, True, agent.acting_random)
+    learner.peek(agent.reader.percept.reading, 0, True, agent.acting_random)
     return learner.q.copy()
 
 
 def assert_same_state(first, second):
-    first, second = snapshot(first.life), snapshot(second.life)
+    first, second = snapshot(first.interaction), snapshot(second.interaction)
     assert first.keys() == second.keys()
     for name in first:
         np.testing.assert_array_equal(first[name], second[name], name)

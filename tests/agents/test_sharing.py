@@ -20,7 +20,7 @@ COPIERS = [copy.deepcopy, lambda thing: pickle.loads(pickle.dumps(thing))]
 
 
 def frozen(agent):
-    return {name: array.copy() for name, array in snapshot(agent.life).items()}
+    return {name: array.copy() for name, array in snapshot(agent.interaction).items()}
 
 
 @pytest.mark.parametrize("copier", COPIERS)

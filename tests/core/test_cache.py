@@ -9,7 +9,7 @@ import habitus
 PACKAGE = Path(habitus.__file__).parent
 CODE = """
 from habitus.core.random import Random
-from habitus.learning.exploration import sample
+from habitus.control.exploration import sample
 import numpy as np
 draw, _ = sample(np.full(1000, 0.001), Random(0)), Random(0).below(5)
 print(sum(Random.below.stats.cache_hits.values()), sum(sample.stats.cache_hits.values()), draw)

@@ -20,7 +20,7 @@ def reals():
 
 def learned(agent):
     """The values, which decide all that it does. Option models count only through them."""
-    state = snapshot(agent.learn(1500).life)
+    state = snapshot(agent.learn(1500).interaction)
     return [state[key] for key in sorted(state) if ".models." not in key]
 
 

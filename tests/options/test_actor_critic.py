@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from gymnasium import spaces
 
+from habitus.control.actor_critic import LOGIT_RANGE, ActorCritic
+from habitus.control.settings import ActorCriticSettings
+from habitus.features.basis import Basis
 from habitus.features.columns import Columns, fields_of
-from habitus.options.actor_critic import LOGIT_RANGE, ActorCritic
-from habitus.options.basis import Basis
-from habitus.options.settings import ActorCriticSettings
 
 N, ACTIONS = 5, 3
 ALL = np.ones(ACTIONS, bool)

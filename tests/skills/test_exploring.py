@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 from scipy.sparse.csgraph import dijkstra
 
+from habitus.control.repetition import RepetitionPenalty, extend
+from habitus.control.settings import LearnerSettings
 from habitus.core.random import Random
-from habitus.features.choice import make_planner
 from habitus.features.states import States
-from habitus.learning.boredom import Boredom, extend
-from habitus.learning.settings import LearnerSettings
-from habitus.skills.scout import Scout
-from habitus.skills.wanderer import Wanderer
+from habitus.options.skills.free import FreeSkill
+from habitus.planning.learner import make_planner
+from habitus.planning.novelty import NoveltySearch
 
 STATES, SKILLS, COLUMN = 30, 4, np.arange(1)
 
@@ -17,7 +17,7 @@ def blank_scout():
     """State i + 1 is the one whose reading is i."""
     mask = np.ones(SKILLS, np.bool_)
     planner = make_planner(COLUMN, mask, LearnerSettings(), Random(0), 1, 0.0)
-    scout = Scout(planner.sweeper.model, States(COLUMN), mask)
+    scout = NoveltySearch(planner.sweeper.model, States(COLUMN), mask)
     for _, part in scout.parts():
         part.reserve(1000)
     for reading in np.arange(STATES, dtype=float)[:, None]:
@@ -56,7 +56,9 @@ def test_the_scout_tries_a_guessed_way_back_until_it_has_failed_too_often():
 
 
 def test_the_wanderer_prefers_untried_actions_and_shuns_idle_ones():
-    wanderer = Wanderer(Boredom(COLUMN, 0.0), np.array([True, True, True, False]), Random(0))
+    wanderer = FreeSkill(
+        RepetitionPenalty(COLUMN, 0.0), np.array([True, True, True, False]), Random(0)
+    )
     here, there = np.zeros(1), np.ones(1)
     for action, reached in ((0, here), (1, there)):
         wanderer.start(here)
@@ -67,7 +69,7 @@ def test_the_wanderer_prefers_untried_actions_and_shuns_idle_ones():
 
 
 def test_boredom_counts_repeats_in_the_same_observation_alone():
-    boredom, q = Boredom(COLUMN, 0.5), np.zeros(3)
+    boredom, q = RepetitionPenalty(COLUMN, 0.5), np.zeros(3)
     here, there = boredom.signature(np.zeros(1)), boredom.signature(np.ones(1))
     for state, action in ((here, 1), (there, 2), (here, 1), (here, 0)):
         extend(boredom.trail, state, action)

@@ -5,9 +5,9 @@ from gymnasium import spaces
 import habitus
 from habitus import Habs, InputError
 from habitus.experiments.minigrid_abstraction import progress
+from habitus.options.skills.behaviours import Arrival, Direction
+from habitus.options.skills.record import MATCHED
 from habitus.reports.skills import skill_names
-from habitus.skills.behaviours import Arrival, Direction
-from habitus.skills.record import MATCHED
 from habitus.worlds.maze import Maze
 from tests.tasks import Corridor, assert_same_state
 

@@ -3,8 +3,8 @@ import pytest
 
 import habitus
 from habitus import Habs2007
+from habitus.options.skills.record import MATCHED, MISMATCHED, TIMED_OUT
 from habitus.reports.skills import skill_names
-from habitus.skills.record import MATCHED, MISMATCHED, TIMED_OUT
 from habitus.worlds.maze import Maze
 from tests.tasks import Corridor, values_at
 

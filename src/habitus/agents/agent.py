@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import BeforeValidator, Field
 
 from habitus.agents import copying, prediction, saving
-from habitus.agents.drivers import Life, PythonDriver, Watcher
+from habitus.agents.drivers import Interaction, PythonDriver, Watcher
 from habitus.agents.environments import Env, opened, preset_for, second_env, twin_maker
 from habitus.agents.examples import Examples
 from habitus.agents.progress import progress_bar as show_progress
@@ -91,8 +91,8 @@ class Agent:
         self.settings, self.functions = settings, dict(functions)
         self.machine = self.build(wiring, Random(seed))
         self.reader = wiring.connect(functions)
-        self.life = Life(self.machine, self.reader.senses, settings.episode_limit)
-        self.examples = Examples(self.functions, wiring, self.reader.senses.reading)
+        self.interaction = Interaction(self.machine, self.reader.percept, settings.episode_limit)
+        self.examples = Examples(self.functions, wiring, self.reader.percept.reading)
         self.loaded_statistics: dict[str, Array] = {}
         self.acting_random = Random(seed, stream=2)
         self.watchers: list[Watcher] = []
@@ -101,14 +101,14 @@ class Agent:
         """Time spent learning since the agent was built or loaded, compilation aside."""
         self.env_is_seeded = False
         self._driver: PythonDriver | None = None
-        self._growers = [part.reserve for _, part in self.life.parts() if part.grows()]
+        self._growers = [part.reserve for _, part in self.interaction.parts() if part.grows()]
         self._chunk = 16
         self._lock, self._learning = FairLock(), new_lock()
 
     @property
     def steps(self) -> int:
         """Environment steps learned from so far."""
-        return self.life.steps
+        return self.interaction.steps
 
     @property
     def size(self) -> int:
@@ -202,11 +202,11 @@ class Agent:
             if seed is not None:
                 env.reseed(seed)
             self.wiring.mask[:] = True
-            self.life.run_compiled(env.core, self.wiring.width, steps)
+            self.interaction.run_compiled(env.core, self.wiring.width, steps)
         else:
             if self._driver is None:
                 self._driver = PythonDriver(
-                    env, self.life, self.reader, self.wiring.actions, self.examples
+                    env, self.interaction, self.reader, self.wiring.actions, self.examples
                 )
             self._driver.run(steps, seed, self.watchers, stop)
 

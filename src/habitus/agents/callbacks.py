@@ -114,9 +114,9 @@ class TensorBoard(Callback):
         from tensorboardX.proto.event_pb2 import Event
 
         scalars = {"time/fps": agent.steps / agent.seconds} if agent.seconds else {}
-        if agent.life.episodes:
-            scalars["rollout/ep_rew_mean"] = agent.life.recent_return
-            scalars["rollout/ep_len_mean"] = agent.life.recent_length
+        if agent.interaction.episodes:
+            scalars["rollout/ep_rew_mean"] = agent.interaction.recent_return
+            scalars["rollout/ep_len_mean"] = agent.interaction.recent_length
         if latest := self.evaluations.latest:
             scalars["eval/mean_reward"] = latest.returns.mean()
             scalars["eval/mean_ep_length"] = latest.lengths.mean()

@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 from habitus.agents.environments import Env
 from habitus.agents.examples import Examples
 from habitus.agents.task import Task
+from habitus.control.chooser import NO_ACTION
 from habitus.core.jit import kernel
 from habitus.core.part import Part
 from habitus.core.snapshot import require_within
+from habitus.features.percept import Percept
 from habitus.features.reader import Reader
-from habitus.features.senses import Senses
-from habitus.learning.chooser import NO_ACTION
 from habitus.worlds.world import World
 
 
@@ -35,26 +35,26 @@ class Transition(NamedTuple):
 Watcher = Callable[[Transition], object]
 
 
-class Life(Part):
+class Interaction(Part):
     """An agent's state machine and its place in training. Both drivers go through it."""
 
     saved = ("action", "steps", "episodes", "age", "gathered", "recent_return", "recent_length")
 
-    def __init__(self, machine: Any, senses: Senses, episode_limit: int | None) -> None:
-        self.machine, self.senses = machine, senses
+    def __init__(self, machine: Any, percept: Percept, episode_limit: int | None) -> None:
+        self.machine, self.percept = machine, percept
         self.episode_limit = episode_limit or 2**62
         self.action, self.steps, self.episodes = NO_ACTION, 0, 0
         self.age, self.gathered = 0, 0.0
         self.recent_return, self.recent_length = 0.0, 0.0
 
     def restored(self) -> None:
-        require_within("the next action", self.action, NO_ACTION, len(self.senses.mask))
+        require_within("the next action", self.action, NO_ACTION, len(self.percept.mask))
         require_within("the step count", min(self.steps, self.episodes), 0, 2**62)
 
     @kernel
     def begin(self) -> int:
         self.age, self.gathered = 0, 0.0
-        self.action = self.machine.start(self.senses.reading)
+        self.action = self.machine.start(self.percept.reading)
         return self.action
 
     @kernel
@@ -64,7 +64,7 @@ class Life(Part):
         self.age += 1
         self.gathered += reward
         truncated |= self.age >= self.episode_limit
-        self.action = self.machine.step(self.senses.reading, reward, terminated, truncated)
+        self.action = self.machine.step(self.percept.reading, reward, terminated, truncated)
         if terminated or truncated:
             self.episodes += 1
             self.recent_return += (self.gathered - self.recent_return) / min(self.episodes, 50)
@@ -76,19 +76,27 @@ class Life(Part):
         for _ in range(steps):
             if self.action == NO_ACTION:
                 world.reset()
-                world.observe(self.senses.reading, width)
+                world.observe(self.percept.reading, width)
                 self.begin()
             reward = world.step(self.action)
-            world.observe(self.senses.reading, width)
+            world.observe(self.percept.reading, width)
             self.advance(reward, world.terminated, world.truncated)
 
 
 class PythonDriver:
     def __init__(
-        self, env: Env, life: Life, reader: Reader, actions: range, examples: Examples
+        self, env: Env, interaction: Interaction, reader: Reader, actions: range, examples: Examples
     ) -> None:
-        self.task, self.life, self.reader, self.actions = Task(env), life, reader, actions
-        self.advance, self.begin = life.bind("advance", 0.0, True, True), life.bind("begin")
+        self.task, self.interaction, self.reader, self.actions = (
+            Task(env),
+            interaction,
+            reader,
+            actions,
+        )
+        self.advance, self.begin = (
+            interaction.bind("advance", 0.0, True, True),
+            interaction.bind("begin"),
+        )
         self.examples = examples
         self.observation: Any = None
         self.mask: Any = None
@@ -96,8 +104,8 @@ class PythonDriver:
     def run(self, steps: int, seed: int | None, watchers: list[Watcher], stop: list[int]) -> None:
         """Take `steps` steps, or fewer if `stop` turns truthy. `seed` is for the next reset."""
         task, read, advance, first = self.task, self.reader.read, self.advance, self.actions.start
-        action, observation, mask = self.life.action, self.observation, self.mask
-        examples, taken = self.examples, self.life.steps
+        action, observation, mask = self.interaction.action, self.observation, self.mask
+        examples, taken = self.examples, self.interaction.steps
         if watchers and isinstance(task.env, World):
             observation = task.env.observation()  # The compiled driver may have moved it.
         try:
@@ -108,7 +116,7 @@ class PythonDriver:
                     action = self.begin()
                 if watchers:  # Copied, since the environment may write into the same buffers.
                     last, last_mask = copy.deepcopy(observation), copy.copy(mask)
-                    choice = first + action, self.life.machine.probability()
+                    choice = first + action, self.interaction.machine.probability()
                 observation, reward, terminated, truncated, mask = task.step(first + action)
                 read(observation, mask, True, terminated or truncated)
                 if step >= examples.due:
@@ -120,6 +128,6 @@ class PythonDriver:
                 if stop:
                     break
         except BaseException:
-            self.life.action = NO_ACTION  # The environment may be a step ahead of the agent.
+            self.interaction.action = NO_ACTION  # The environment may be a step ahead of the agent.
             raise
         self.observation, self.mask = observation, mask

@@ -10,11 +10,11 @@ from habitus.agents.agent import Agent
 from habitus.agents.environments import Env, make_env, opened
 from habitus.agents.task import Task
 from habitus.agents.wrappers import normalising_with, time_limits
+from habitus.control.chooser import NO_ACTION
 from habitus.core.errors import InputError, whole_number
 from habitus.core.jit import kernel
 from habitus.core.part import Array
 from habitus.core.random import Random
-from habitus.learning.chooser import NO_ACTION
 from habitus.worlds.world import World
 
 ENDLESS = 10_000
@@ -33,7 +33,7 @@ class Evaluation(NamedTuple):
         return float(self.scores.mean())
 
 
-class Moment(NamedTuple):
+class Acted(NamedTuple):
     """One step of acting. `memory` is what `predict` calls the state."""
 
     action: int
@@ -75,7 +75,7 @@ def _evaluate(
     if agent.runs_compiled(made) and isinstance(world, World):
         world.reseed(seed)
         agent.wiring.mask[:] = True
-        reading, width = agent.reader.senses.reading, agent.wiring.width
+        reading, width = agent.reader.percept.reading, agent.wiring.width
         for episode in results.T:
             memory[:] = 0
             episode[0] = _run_episode(
@@ -107,7 +107,7 @@ def evaluation_env(agent: Agent, env: str | Env | None) -> Env:
     agent.wiring.check(made)
     if own is not None and made.unwrapped is own.unwrapped:
         # There is only the one, so its episode is lost, and its seed must not come round again.
-        agent.life.action, agent.env_is_seeded = NO_ACTION, False
+        agent.interaction.action, agent.env_is_seeded = NO_ACTION, False
     return made
 
 
@@ -121,9 +121,9 @@ def time_limit(env: Env) -> int:
 
 def act_out(
     agent: Agent, env: Env, seed: int | None, greedy: bool, random: Random, limit: int
-) -> Iterator[Moment]:
+) -> Iterator[Acted]:
     """One episode of any environment, yielding after each step."""
-    reading, memory = agent.reader.senses.reading, np.zeros(agent.machine.memory_size)
+    reading, memory = agent.reader.percept.reading, np.zeros(agent.machine.memory_size)
     act = agent.machine.bind("act", reading, memory, greedy, random)
     task = Task(env)
     with normalising_with(env, agent.statistics):
@@ -132,7 +132,7 @@ def act_out(
             agent.reader.read(observation, mask, False)
             action = agent.wiring.actions[act(reading, memory, greedy, random)]
             observation, reward, terminated, truncated, mask = task.step(action)
-            yield Moment(action, reward, terminated or truncated, memory)
+            yield Acted(action, reward, terminated or truncated, memory)
             if terminated or truncated:
                 return
 

@@ -6,11 +6,11 @@ from typing import Any, ClassVar
 from pydantic import Field
 
 from habitus.agents.agent import Agent, AgentSettings, View
-from habitus.agents.engine_skills import Skill, skills_of
+from habitus.agents.unified.adopted import Skill, skills_of
 from habitus.core.locks import locked
 from habitus.core.part import Array
-from habitus.skills.diagnosis import Finding, diagnose
-from habitus.skills.layer import SKILL
+from habitus.options.skills.diagnosis import Finding, diagnose
+from habitus.options.skills.layer import SKILL
 
 _FIRST_REVIEW = 200
 

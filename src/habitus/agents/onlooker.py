@@ -12,7 +12,7 @@ from habitus.agents.wiring import Wiring
 from habitus.core.errors import InputError
 from habitus.core.part import Array
 from habitus.features.choice import choose_coding, suitable_approximator
-from habitus.features.tiles import Grid, Tiles, one_hot, tilings
+from habitus.features.tiles import Tiles, Tiling, one_hot, tilings
 from habitus.horde.horde import Horde
 from habitus.horde.question import Question
 
@@ -134,16 +134,16 @@ class _ObservationFeatures:
         if suitable_approximator(columns, view) == "linear":
             self.tiles = choose_coding(columns, view, 1, tiled=True).tiles
         elif not len(reals) and states <= _LARGEST_TABLE:
-            self.tiles = Tiles(columns, [Grid(list(view))])
+            self.tiles = Tiles(columns, [Tiling(list(view))])
         else:
             grids = [grid for real in reals[:, None] for grid in tilings(real, 4, 6)]
             self.tiles = Tiles(columns, grids + one_hot(np.setdiff1d(view, reals)))
-        self.reader, self.life, self.scaled_at = wiring.connect({}), agent.life, -1
+        self.reader, self.interaction, self.scaled_at = wiring.connect({}), agent.interaction, -1
 
     def __call__(self, observation: Any) -> Array:
         self.reader.read(observation, None, False)
         active = np.empty(len(self.tiles.sizes), np.int64)
         # Unbounded columns learn their scale from training, and not from what is asked later.
-        last, self.scaled_at = self.scaled_at, self.life.steps
-        self.tiles.apply(self.reader.senses.reading, active, last != self.scaled_at)
+        last, self.scaled_at = self.scaled_at, self.interaction.steps
+        self.tiles.apply(self.reader.percept.reading, active, last != self.scaled_at)
         return active

@@ -30,7 +30,7 @@ def predict(
     for row in range(rows):
         one = observation if batch is None else _row(observation, row, agent.wiring.observed)
         agent.reader.read(one, None if masks is None else masks[row], False)
-        reading = agent.reader.senses.reading
+        reading = agent.reader.percept.reading
         index = agent.machine.act(reading, memory[row], bool(deterministic), agent.acting_random)
         actions.append(agent.wiring.actions[index])
     if batch is None:

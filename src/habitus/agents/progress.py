@@ -32,11 +32,11 @@ def progress_bar(agent: Any, goal: int, shown: bool) -> Iterator[Callable[[], No
     if not shown:
         yield lambda: None
         return
-    first, life = agent.steps, agent.life
+    first, interaction = agent.steps, agent.interaction
     with bars() as display:
         task = display.add_task(agent.name, total=goal - first, note="starting")
         yield lambda: display.update(
             task,
             completed=agent.steps - first,
-            note=f"{agent.steps:,} steps, return {life.recent_return:.3g}",
+            note=f"{agent.steps:,} steps, return {interaction.recent_return:.3g}",
         )

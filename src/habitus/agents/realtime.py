@@ -78,7 +78,7 @@ def _get_ready(agent: Agent, steps: int) -> None:
     """Compile and grow the tables now, so that no deadline waits for either."""
     with agent.learn(0)._lock:
         agent._run(0, [])
-        for _, part in agent.life.parts():
+        for _, part in agent.interaction.parts():
             part.reserve(2 * min(steps, _ROOM))
 
 

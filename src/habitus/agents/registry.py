@@ -10,18 +10,18 @@ if TYPE_CHECKING:
     from habitus.core.files import FilePath
 
 AGENTS = {
-    "habs": "habs:Habs",
-    "habs-2007": "habs_2007:Habs2007",
-    "flat": "flat:Flat",
-    "flat-sweeping": "flat:FlatSweeping",
-    "opaca": "opaca:Opaca",
-    "engine": "engine:Engine",
+    "habs": "habs.agent:Habs",
+    "habs-2007": "habs_2007.agent:Habs2007",
+    "flat": "flat.agent:Flat",
+    "flat-sweeping": "flat.agent:FlatSweeping",
+    "opaca": "opaca.agent:Opaca",
+    "engine": "engine.agent:Engine",
 }
 
 # Other things that save themselves, by the kind in their file. Each has `from_saved`.
 _SAVED_KINDS = {
     "Horde": "habitus.horde.horde:Horde",
-    "habit": "habitus.agents.engine:Habit",
+    "habit": "habitus.agents.engine.agent:Habit",
     "Predictor": "habitus.streams.predictor:Predictor",
 }
 

@@ -12,12 +12,12 @@ from habitus.agents.environments import Env, make_env, opened, twin_maker
 from habitus.agents.examples import read_examples
 from habitus.agents.wiring import Wiring
 from habitus.agents.wrappers import set_statistics
+from habitus.control.chooser import NO_ACTION
 from habitus.core.errors import InputError
 from habitus.core.files import Saved
 from habitus.core.part import Array
 from habitus.core.snapshot import inconsistent, restore, snapshot
 from habitus.features.reader import Function
-from habitus.learning.chooser import NO_ACTION
 from habitus.worlds import WORLDS
 from habitus.worlds.world import World
 
@@ -39,7 +39,7 @@ def to_saved(agent: "Agent") -> Saved:
         "examples": agent.examples.to_json(),
         "world": None,
     }
-    arrays = snapshot(agent.life) | _prefixed(_WRAPPERS, agent.statistics)
+    arrays = snapshot(agent.interaction) | _prefixed(_WRAPPERS, agent.statistics)
     if integers := details["wiring"].pop(_INTEGERS):  # They could outgrow a header.
         arrays[_INTEGERS] = np.frombuffer(json.dumps(integers).encode(), np.uint8)
     if isinstance(agent.env, World) and agent.env.is_unchanged():
@@ -81,7 +81,7 @@ def revive(
         agent.assemble(made, wiring, settings, functions, seed)
         agent.examples.kept.extend(examples)
         agent.examples.require_same_functions()
-        restore(agent.life, arrays)
+        restore(agent.interaction, arrays)
         set_statistics(made, statistics)
     agent.make_twin, agent.made_env = twin_maker(source, made), made is not env
     agent.loaded_statistics = {name: array.copy() for name, array in statistics.items()}
@@ -89,7 +89,7 @@ def revive(
         restore(made.core, place)
         made.seeded = agent.env_is_seeded = True
     else:
-        agent.life.action = NO_ACTION  # Other environments cannot resume mid-episode.
+        agent.interaction.action = NO_ACTION  # Other environments cannot resume mid-episode.
 
 
 def _prefixed(prefix: str, arrays: dict[str, Array]) -> dict[str, Array]:

@@ -21,8 +21,8 @@ from habitus.features.columns import (
     text_fields,
 )
 from habitus.features.integers import LargeIntegers
+from habitus.features.percept import Percept
 from habitus.features.reader import Function, Reader, function_field
-from habitus.features.senses import Senses
 
 
 class Wiring:
@@ -119,6 +119,6 @@ class Wiring:
         return self.columns.add(Field.of((name,), (size,), kind, *bounds)) if size else np.arange(0)
 
     def connect(self, functions: Mapping[str, Function]) -> Reader:
-        senses = Senses(self.columns, len(self.observation), self.given, self.mask)
+        percept = Percept(self.columns, len(self.observation), self.given, self.mask)
         sources = [None] * len(self.observed) + [functions[name] for name in self.functions]
-        return Reader(senses, self.columns, sources, self.integers)
+        return Reader(percept, self.columns, sources, self.integers)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from habitus.agents.habs import Habs
+from habitus.agents.habs.agent import Habs
 from habitus.experiments.findings import Bench, Claim, Findings
 from habitus.experiments.future_work import UNAIDED, maze_trial
 from habitus.experiments.minigrid_abstraction import progress

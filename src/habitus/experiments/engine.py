@@ -4,9 +4,9 @@ from functools import partial
 
 import numpy as np
 
-from habitus.agents.engine import Engine
+from habitus.agents.engine.agent import Engine
 from habitus.agents.evaluation import evaluate
-from habitus.agents.habs_2007 import Habs2007
+from habitus.agents.habs_2007.agent import Habs2007
 from habitus.core.part import Array, Part
 from habitus.experiments import moved_goal
 from habitus.experiments.findings import Bench, Claim, Findings
@@ -53,7 +53,7 @@ def _in_the_maze(seed: int, bench: Bench) -> tuple[Array, float, int]:
     engines = [Engine("maze", seed=seed, options=options) for options in (hierarchy.options(), 0)]
     steps = bench.scaled(_MAZE_STEPS // _MARKS)
     curves = [[evaluate(e.learn(steps), seed=seed).score for _ in range(_MARKS)] for e in engines]
-    return np.array(curves), evaluate(hierarchy, seed=seed).score, _bytes_in(engines[0].life)
+    return np.array(curves), evaluate(hierarchy, seed=seed).score, _bytes_in(engines[0].interaction)
 
 
 def _bytes_in(root: Part) -> int:

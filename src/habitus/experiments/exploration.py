@@ -7,8 +7,8 @@ import numpy as np
 
 from habitus.agents.agent import Agent
 from habitus.agents.evaluation import act_out
-from habitus.agents.flat import Flat
-from habitus.agents.habs_2007 import Habs2007
+from habitus.agents.flat.agent import Flat
+from habitus.agents.habs_2007.agent import Habs2007
 from habitus.core.part import Array
 from habitus.core.random import Random
 from habitus.experiments.findings import Bench, Claim, Findings

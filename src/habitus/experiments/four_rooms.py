@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from habitus.agents.drivers import Transition
-from habitus.agents.engine import Engine
+from habitus.agents.engine.agent import Engine
 from habitus.core.part import Array
 from habitus.experiments.findings import Bench, Claim, Findings
 from habitus.experiments.learned_models import learned_models, model_error
 from habitus.experiments.statistics import iqm_estimate
-from habitus.options.exact import ExactModel, FiniteTask
 from habitus.options.option import START, STOP
+from habitus.planning.exact import ExactModel, FiniteTask
 from habitus.reports.curves import Band, band_plot
 from habitus.reports.engine import engine_sections
 from habitus.reports.page import Plot, Section

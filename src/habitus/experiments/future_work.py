@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from habitus.agents.habs import Habs
+from habitus.agents.habs.agent import Habs
 from habitus.experiments.findings import Bench, Claim, Findings
 from habitus.experiments.summary import steps_to
 from habitus.experiments.trial import Trial, log_marks

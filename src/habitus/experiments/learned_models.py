@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from habitus.agents.engine import Engine
+from habitus.agents.engine.agent import Engine
 from habitus.core.part import Array
-from habitus.options.exact import ExactModel
-from habitus.options.models import REWARD
+from habitus.planning.exact import ExactModel
+from habitus.planning.models import REWARD
 
 
 def learned_models(

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from habitus.agents.engine import Engine
+from habitus.agents.engine.agent import Engine
+from habitus.control.chooser import NO_ACTION
 from habitus.core.part import Array
-from habitus.learning.chooser import NO_ACTION
 from habitus.worlds.cells import observations
 from habitus.worlds.four_rooms import GAMMA, FourRooms
 from habitus.worlds.hallways import finite_task
@@ -43,7 +43,7 @@ def greedy_actions(engine: Engine) -> Callable[[], Array]:
 def engine_policies(trained: Engine, moved: FourRooms) -> Iterator[Array]:
     engine = trained.copy()
     # The worlds' areas differ, which loading would refuse, but the engine reads only positions.
-    engine.env, engine.env_is_seeded, engine.life.action = moved, False, NO_ACTION
+    engine.env, engine.env_is_seeded, engine.interaction.action = moved, False, NO_ACTION
     actions = greedy_actions(engine)
     while True:
         engine.learn(CHECK_EVERY)

@@ -6,14 +6,14 @@ from functools import partial
 import numpy as np
 
 from habitus.agents.drivers import Transition
-from habitus.agents.opaca import Opaca
+from habitus.agents.opaca.agent import Opaca
+from habitus.control.actor_critic import V
 from habitus.core.errors import DivergenceError
 from habitus.core.part import Array
 from habitus.experiments.findings import Bench, Claim, Findings
 from habitus.experiments.statistics import iqm, iqm_estimate
 from habitus.experiments.summary import comparison_sections, finals
 from habitus.experiments.trial import Trial
-from habitus.options.actor_critic import V
 from habitus.reports.curves import Band, band_plot
 from habitus.reports.page import Plot, Section
 from habitus.worlds.baird import INITIAL_WEIGHTS, value_error

@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from habitus.agents.engine import Engine
+from habitus.agents.engine.agent import Engine
 from habitus.agents.evaluation import evaluate
 from habitus.core.part import Array
 from habitus.experiments.findings import Bench, Claim, Findings

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from habitus.agents.agent import Agent
-from habitus.agents.engine import Engine
-from habitus.agents.habs import Habs
+from habitus.agents.engine.agent import Engine
+from habitus.agents.habs.agent import Habs
 from habitus.core.errors import InputError
 from habitus.core.settings import dotted
-from habitus.learning.habits import TableHabit
+from habitus.habits.table import TableHabit
 
 
 def search_space(agent: Agent, given: Mapping[str, Any]) -> dict[str, Any]:

@@ -8,12 +8,12 @@ from functools import partial
 
 import numpy as np
 
-from habitus.agents.engine import Engine
+from habitus.agents.engine.agent import Engine
 from habitus.core.part import Array
 from habitus.experiments.findings import Bench, Claim, Findings
 from habitus.experiments.learned_models import learned_models
-from habitus.options.exact import ExactModel
 from habitus.options.option import Option, Subgoal, Subtask, tabulate
+from habitus.planning.exact import ExactModel
 from habitus.reports.curves import box_plot
 from habitus.reports.page import Plot, Section
 from habitus.worlds.small import two_rooms

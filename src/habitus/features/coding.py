@@ -7,21 +7,21 @@ import numpy as np
 from habitus.core.jit import kernel
 from habitus.core.part import Array, Part, grown
 from habitus.core.snapshot import require_within
+from habitus.core.vectors import aligned_rows, padded
 from habitus.features.columns import Columns
 from habitus.features.scaling import Scaler
-from habitus.features.tiles import Grid, Tiles
-from habitus.learning.vectors import aligned_rows, padded
+from habitus.features.tiles import Tiles, Tiling
 
 
 class Coding(Part):
     """Each slot holds the `active` binary features and the `dense` ones, which end with a bias.
 
-    Only the slots `filled` by learning are saved. A `Learner` keeps the last for acting.
+    Only the slots `filled` by learning are saved. A `TDLearner` keeps the last for acting.
     """
 
     saved, growing = ("filled", "active", "dense"), ("active", "dense")
 
-    def __init__(self, columns: Columns, grids: Sequence[Grid], reals: Array, slots: int) -> None:
+    def __init__(self, columns: Columns, grids: Sequence[Tiling], reals: Array, slots: int) -> None:
         self.tiles, self.reals = Tiles(columns, grids), Scaler(columns, reals, centred=False)
         self.slots, self.filled = slots, 0
         self.active = np.zeros((0, len(grids)), np.int32)

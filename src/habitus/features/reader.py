@@ -12,7 +12,7 @@ from habitus.core.part import Array
 from habitus.features.columns import Columns, Field
 from habitus.features.integers import EXACT, LargeIntegers
 from habitus.features.keys import member
-from habitus.features.senses import EMPTY_MASK, FINE, LARGE, MARKERS, ODD_MASK, Senses
+from habitus.features.percept import EMPTY_MASK, FINE, LARGE, MARKERS, ODD_MASK, Percept
 
 Function = Callable[[Any], Any]
 
@@ -35,27 +35,27 @@ def function_field(name: str, function: Function, observation: Any) -> Field:
 
 
 class Reader:
-    """Copies observations into `Senses`, so an environment may reuse its own buffers."""
+    """Copies observations into `Percept`, so an environment may reuse its own buffers."""
 
     def __init__(
         self,
-        senses: Senses,
+        percept: Percept,
         columns: Columns,
         functions: list[Function | None],
         integers: LargeIntegers,
     ) -> None:
         """`functions` has an entry for each field to read: `None` for the observation's own."""
-        self.senses, self.columns, self.integers = senses, columns, integers
-        self.functions, self.masked = functions, senses.masked
+        self.percept, self.columns, self.integers = percept, columns, integers
+        self.functions, self.masked = functions, percept.masked
         self.targets = [
-            (field, function, senses.reading[span[0] : span[-1] + 1].reshape(field.shape))
+            (field, function, percept.reading[span[0] : span[-1] + 1].reshape(field.shape))
             for field, span, function in zip(columns.fields, columns.spans, functions, strict=False)
         ]
-        self.fault = senses.bind("fault", True, True)
+        self.fault = percept.bind("fault", True, True)
 
     def __reduce__(self) -> tuple[Any, ...]:
         # A copy needs views of its own reading.
-        return type(self), (self.senses, self.columns, self.functions, self.integers)
+        return type(self), (self.percept, self.columns, self.functions, self.integers)
 
     def read(self, observation: Any, mask: Any, learning: bool, ended: bool = False) -> None:
         values = []
@@ -77,7 +77,7 @@ class Reader:
             except (LookupError, TypeError, ValueError, OverflowError) as error:
                 raise InputError(_misshapen(field, function, error)) from None
         if self.masked != (mask is not None):
-            self.masked = self.senses.masked = mask is not None
+            self.masked = self.percept.masked = mask is not None
         if mask is not None:
             self._offer(mask)
         if (fault := self.fault(learning, ended)) == FINE:
@@ -85,12 +85,12 @@ class Reader:
         if fault == LARGE:
             for (_, _, target), value in zip(self.targets, values, strict=True):
                 self._keep_exact(target.reshape(-1), value, learning)
-            fault = self.senses.settle_mask(learning, ended)
+            fault = self.percept.settle_mask(learning, ended)
         if fault != FINE:
             raise InputError(self._explain(fault))
 
     def _offer(self, mask: Any) -> None:
-        offered = self.senses.offered
+        offered = self.percept.offered
         try:
             if isinstance(mask, str | Mapping) or len(mask) != len(offered):
                 raise ValueError
@@ -107,18 +107,18 @@ class Reader:
                 target[index] = self.integers.to_float(int(number), learning)
 
     def _explain(self, column: int) -> str:
-        senses = self.senses
+        percept = self.percept
         if column == EMPTY_MASK:
             return "The action mask allows no action. Allow one, or end the episode."
         if column == ODD_MASK:
-            within = senses.reading[senses.mask_columns]
-            mask = senses.offered if np.isin(within, (0, 1)).all() else within
+            within = percept.reading[percept.mask_columns]
+            mask = percept.offered if np.isin(within, (0, 1)).all() else within
             return f"An action mask holds 1 for an allowed action and 0 for another, not {mask}."
-        value, low, high = (x[column] for x in (senses.reading, senses.low, senses.high))
+        value, low, high = (x[column] for x in (percept.reading, percept.low, percept.high))
         found = f"{self.columns.name(column)} is {value:g}"
         if not math.isfinite(value):
             return f"{found}. Make it a finite number."
-        if value in MARKERS and column in senses.open_below:
+        if value in MARKERS and column in percept.open_below:
             return (
                 f"{found}, which looks like a marker for a missing value. Replace it in a wrapper "
                 "or, if it is real, give the space a lower bound."

@@ -74,7 +74,7 @@ class States(Part):
             self.buckets[self._find(self.fingerprints[row, 0], self.fingerprints[row, 1])] = row
 
 
-class Rows(Part):
+class TableFeatures(Part):
     """The features of a `Table`: a row number in each slot."""
 
     saved = ("learned_rows",)

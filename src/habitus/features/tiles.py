@@ -20,7 +20,7 @@ _LEVELS = 16
 _LARGEST_LEVEL = 2.0**63  # A cell's number is an int64.
 
 
-class Grid(NamedTuple):
+class Tiling(NamedTuple):
     """A grid has one active cell. Whole columns count as they are; real ones are cut in `cuts`."""
 
     columns: Sequence[int]
@@ -28,17 +28,17 @@ class Grid(NamedTuple):
     offset: float = 0.0
 
 
-def one_hot(view: Array) -> list[Grid]:
-    return [Grid([column]) for column in view]
+def one_hot(view: Array) -> list[Tiling]:
+    return [Tiling([column]) for column in view]
 
 
-def tilings(view: Array, count: int, cuts: int) -> list[Grid]:
+def tilings(view: Array, count: int, cuts: int) -> list[Tiling]:
     """`count` grids over all of `view`, each shifted a little (Sutton and Barto, 2018, §9.5.4)."""
-    return [Grid(list(view), cuts, index / count) for index in range(count)]
+    return [Tiling(list(view), cuts, index / count) for index in range(count)]
 
 
 class Tiles(Part):
-    def __init__(self, columns: Columns, grids: Sequence[Grid]) -> None:
+    def __init__(self, columns: Columns, grids: Sequence[Tiling]) -> None:
         used = np.unique([column for grid in grids for column in grid.columns]).astype(np.int64)
         reals = used[columns.kinds[used] == "real"]
         self.wholes = np.setdiff1d(used, reals)

@@ -8,13 +8,13 @@ from numpy import float32
 
 from habitus.core.jit import kernel
 from habitus.core.part import Array, Part
+from habitus.core.vectors import aligned_rows
 from habitus.horde import rules, state, sweeps, traces
 from habitus.horde.question import Question
 from habitus.horde.rules import Clock, Overlap, Plan
 from habitus.horde.sweeps import CACHED, Change, Rows, clear, sweep
 from habitus.horde.threads import claim, no_claims
 from habitus.horde.transition import Transition
-from habitus.learning.vectors import aligned_rows
 
 # A lane is one thread's scratch space: a row of each of these, one number a signal.
 _TARGET, _NOW, _THEN, _PUSH, _HELPER_PUSH, _ERROR, _PREDICTION = range(7)

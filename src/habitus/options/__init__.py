@@ -1,1 +1,1 @@
-"""Options, their models, planning, and the flat actor-critic that they all serve."""
+"""Options: given ones, subgoals and self-organised skills."""

@@ -2,18 +2,18 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from habitus.approximators.sparse_linear import SparseLinear
+from habitus.control.actor_critic import V
 from habitus.core.errors import DivergenceError
 from habitus.core.jit import kernel
 from habitus.core.part import Array, Part
 from habitus.core.random import Random
-from habitus.options.actor_critic import V
-from habitus.options.basis import Weights, squared_length
+from habitus.features.basis import squared_length
 from habitus.options.choices import Choices
-from habitus.options.policy import FlatPolicy
 from habitus.options.settings import SubtaskSettings
 
 UNCHOSEN = -1
@@ -39,11 +39,11 @@ class Subtasks(Part):
     saved = ("landmarks", "discovered")
 
     def __init__(
-        self, goals: Sequence[Goal], policy: FlatPolicy, settings: SubtaskSettings, random: Random
+        self, goals: Sequence[Goal], policy: Any, settings: SubtaskSettings, random: Random
     ) -> None:
         self.policy, self.random, self.actions = policy, random, len(policy.mask)
         self.numbers = np.array([goal.option for goal in goals], np.int64)
-        self.q = Weights(policy.basis, len(goals) * self.actions)
+        self.q = SparseLinear(policy.basis, len(goals) * self.actions)
         self.step_size = settings.step_size
         self.respects = np.array([goal.bonus is not None for goal in goals], np.bool_)
         self.bonuses = np.array([1.0 if g.bonus is None else g.bonus for g in goals], float)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from habitus.agents.engine import Engine
+from habitus.agents.engine.agent import Engine
 from habitus.agents.evaluation import evaluation_env
 from habitus.core.part import Array
 from habitus.reports.page import Plot, Section, Table

@@ -1,7 +1,7 @@
 """The sections that show one trained agent."""
 
 from habitus.agents.agent import Agent
-from habitus.agents.engine import Engine
+from habitus.agents.engine.agent import Engine
 from habitus.agents.hierarchical import Hierarchical
 from habitus.core.errors import HabitusError
 from habitus.reports.animation import animate

@@ -10,9 +10,9 @@ from habitus.agents.evaluation import act_out, evaluation_env
 from habitus.core.part import Array
 from habitus.core.random import Random
 from habitus.core.snapshot import restore, snapshot
+from habitus.options.skills.record import MATCHED, MISMATCHED, TIMED_OUT
 from habitus.reports.page import Plot, Section, Table
 from habitus.reports.style import colour, panels, styled
-from habitus.skills.record import MATCHED, MISMATCHED, TIMED_OUT
 from habitus.worlds import picture
 from habitus.worlds.world import World
 
@@ -146,7 +146,7 @@ def _visited_states(agent: Any, world: World) -> list[dict[str, Array]]:
 def _path(agent: Any, world: World, start: dict[str, Array], skill: int) -> Array | None:
     """The (x, y) positions that `skill` passes from `start`, if it reaches a new abstract state."""
     restore(world.core, start)
-    layer, reading, random = agent.layer, agent.reader.senses.reading, Random(skill)
+    layer, reading, random = agent.layer, agent.reader.percept.reading, Random(skill)
     entry, positions = np.zeros_like(layer.entry), []
     observation = world.observation()
     for step in range(min(layer.timeout, 100) + 1):

@@ -8,7 +8,7 @@ from habitus.core.jit import kernel
 from habitus.core.part import Part
 from habitus.core.snapshot import require_within
 from habitus.features.columns import Columns, Field
-from habitus.features.tiles import Grid, Tiles, tilings
+from habitus.features.tiles import Tiles, Tiling, tilings
 from habitus.horde.learner import Learner
 from habitus.horde.question import Question
 from habitus.streams.history import MEAN, TREND, History
@@ -27,16 +27,16 @@ def _grid_count(signals: int) -> int:
     return min(48, 8 + 4 * signals)
 
 
-def _signal_grids(stages: Sequence[int]) -> list[Grid]:
+def _signal_grids(stages: Sequence[int]) -> list[Tiling]:
     """Each stage keeps the earlier ones' grids, and draws its own from all the signals so far."""
     # Saved weights belong to these tiles, and NumPy keeps only this generator's stream fixed.
     draws = np.random.RandomState(0)
-    grids: list[Grid] = []
+    grids: list[Tiling] = []
     for signals in stages:
         # A few signals' levels say too little without their trends.
         pool = np.r_[:signals, stages[-1] : stages[-1] + (signals if signals < 8 else 0)]
         for _ in range(len(grids), _grid_count(signals)):
-            grids.append(Grid(draws.permutation(pool)[:4].tolist(), 2, draws.rand()))
+            grids.append(Tiling(draws.permutation(pool)[:4].tolist(), 2, draws.rand()))
     return grids
 
 

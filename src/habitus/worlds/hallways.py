@@ -5,8 +5,8 @@ from scipy import ndimage
 
 from habitus.core.errors import InputError
 from habitus.core.part import Array
-from habitus.options.exact import FiniteTask
 from habitus.options.option import Tabulated
+from habitus.planning.exact import FiniteTask
 from habitus.worlds.four_rooms import GAMMA, FourRooms
 
 

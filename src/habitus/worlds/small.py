@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium import spaces
 
 from habitus.core.part import Array
-from habitus.options.exact import FiniteTask
+from habitus.planning.exact import FiniteTask
 from habitus.worlds.baird import FEATURES, GAMMA
 from habitus.worlds.floor import Floor
 from habitus.worlds.text_map import parse_map

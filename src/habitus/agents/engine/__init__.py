@@ -1,0 +1,1 @@
+"""Sutton's experience engine."""

@@ -1,0 +1,1 @@
+"""HABS as published."""

@@ -1,0 +1,103 @@
+"""HABS as published: Hierarchical Assignment of Behaviours by Self-organizing."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from habitus.agents.hierarchical import Hierarchical, HierarchySettings
+from habitus.agents.wiring import Wiring
+from habitus.control.build import make_learner
+from habitus.control.control import Control
+from habitus.control.settings import LearnerSettings
+from habitus.core.errors import InputError
+from habitus.core.part import Array
+from habitus.core.random import Random
+from habitus.options.skills.abstraction import Abstraction
+from habitus.options.skills.clusters import Clusters
+from habitus.options.skills.layer import SkillLayer
+from habitus.options.skills.settings import SkillSettings
+
+_OPTIMISM = 0.3
+
+
+class Habs2007Settings(HierarchySettings):
+    greedy_evaluation: bool = Field(
+        False, description="Greedy skills can repeat a failure for ever"
+    )
+    high: LearnerSettings = LearnerSettings(
+        approximator="table",
+        gamma=0.95,
+        step_size=0.2,
+        lam=0,
+        epsilon=0,
+        temperature=0.05,
+        relative_temperature=True,
+        initial_value=_OPTIMISM,
+    )
+    skills: SkillSettings = SkillSettings(
+        gamma=0.95, step_size=0.05, k=0.2, lam=0, epsilon=0, temperature=0.1
+    )
+
+
+def _scale_free(high: LearnerSettings) -> LearnerSettings:
+    """The default optimism is a share of the largest reward. A user's own is in reward units."""
+    own = high.initial_value != _OPTIMISM or (high.temperature and not high.relative_temperature)
+    if own or high.reward_scale is not None:
+        return high
+    return high.model_copy(update={"reward_scale": "auto"})
+
+
+class Habs2007(Hierarchical):
+    """A high-level policy over subpolicies that start uncommitted and organise themselves."""
+
+    name = "habs-2007"
+    Settings = Habs2007Settings
+    tunable: ClassVar[dict[str, Any]] = {
+        "skills.count": (4, 16),
+        "skills.timeout": (5, 80),
+        "skills.step_size": (0.005, 0.5),
+        "skills.mismatch_reward": (-0.5, 0.0),
+        "skills.temperature": (0.02, 0.3),
+        "high.step_size": (0.01, 1.0),
+        "high.temperature": (0.01, 0.3),
+        "high.initial_value": (0.0, 1.0),
+    }
+
+    def build(self, wiring: Wiring, random: Random) -> Any:
+        settings = self.settings
+        if not (settings.abstraction or "abstraction" in wiring.functions):
+            raise InputError(
+                f"{self.name} needs an abstraction: a function from an observation to the few "
+                "numbers that matter. Pass abstraction=... or --abstraction module:function."
+            )
+        state = wiring.view("abstraction", settings.abstraction)
+        every_skill = np.ones(settings.skills.count, np.bool_)
+        high_view = wiring.view("high_level", settings.high_level, state)
+        high = make_learner(
+            wiring.columns, high_view, every_skill, _scale_free(settings.high), random
+        )
+
+        skill_view = wiring.view("skill_features", settings.skill_features)
+        abstraction = self.make_abstraction(wiring, state, skill_view)
+        skills = make_learner(
+            wiring.columns,
+            skill_view,
+            wiring.mask,
+            settings.skills,
+            random,
+            settings.skills.count,
+            abstraction.moved,
+        )
+        shape = settings.skills.count, len(abstraction.behaviour)
+        centres = np.random.default_rng([self.seed, 1]).normal(
+            0, settings.skills.cluster_spread, shape
+        )
+        clusters = Clusters(centres, len(centres), settings.skills.cluster_rate)
+        return SkillLayer(Control(high), skills, abstraction, clusters, settings.skills)
+
+    def make_abstraction(self, wiring: Wiring, state: Array, skill_view: Array) -> Abstraction:
+        by_default = skill_view is wiring.observation
+        tracked = skill_view[by_default & (wiring.columns.kinds[skill_view] == "real")]
+        measure = wiring.view("behaviour", self.settings.behaviour, state)
+        return Abstraction(state, measure, tracked, wiring.derive("moved", len(tracked)))

@@ -1,0 +1,1 @@
+"""Sutton's off-policy actor-critic-advantage agent."""

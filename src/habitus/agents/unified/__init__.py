@@ -1,0 +1,1 @@
+"""The one agent, of which `Habs` and `Engine` are two sets of defaults."""

@@ -1,0 +1,46 @@
+"""An option model's prediction, in the user's terms."""
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from habitus.agents.unified.step import EngineMachine
+from habitus.core.part import Array
+from habitus.planning.models import ENDED, OUTCOMES, REWARD, STEPS
+
+_NEGLIGIBLE = 1e-3
+
+
+class Forecast(NamedTuple):
+    """If I did this from here: with what reward, after how long, and where would I end?"""
+
+    reward: float
+    """Discounted, on the way."""
+    steps: float
+    """The K for which γᴷ is the expected discount at the end. It is ∞ if the option never ends."""
+    outcomes: dict[Any, float]
+    """Each outcome's values, 'ended' or 'elsewhere', with its share of that discount."""
+    known: float
+    """From 0 before any experience to 1 once the model covers all that may happen."""
+
+
+def forecast(prediction: Array, machine: EngineMachine, label: Callable[[int], Any]) -> Forecast:
+    prediction, gamma = prediction.astype(float), machine.models.gamma
+    chances, goals = prediction[OUTCOMES:], machine.planner.goals
+    reward = prediction[REWARD] + chances[goals.is_goal] @ goals.worth[goals.is_goal]
+    ended = prediction[ENDED] + chances[goals.is_goal].sum()
+    discount = prediction[ENDED] + chances.sum()
+    known = (1 - gamma) * prediction[STEPS] + discount
+    if known <= _NEGLIGIBLE:
+        return Forecast(math.nan, math.nan, {}, 0.0)
+    if discount <= 1e-6 * known:
+        return Forecast(float(reward / known), math.inf, {}, float(known))
+    steps = prediction[STEPS] / known if gamma == 1 else math.log(discount / known, gamma)
+    shares: dict[Any, float] = {"ended": ended / discount}
+    for outcome in np.flatnonzero((chances > _NEGLIGIBLE * discount) & ~goals.is_goal):
+        shares[label(int(outcome))] = chances[outcome] / discount
+    likeliest = sorted(shares.items(), key=lambda item: -item[1])
+    outcomes = {name: float(share) for name, share in likeliest if share > _NEGLIGIBLE}
+    return Forecast(float(reward / known), float(steps), outcomes, float(known))

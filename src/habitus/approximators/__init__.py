@@ -1,0 +1,1 @@
+"""Functions from features to values: a table, linear models and networks."""

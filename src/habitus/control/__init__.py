@@ -1,0 +1,1 @@
+"""Learning a policy: update rules, replay and the choice of actions."""

@@ -1,0 +1,123 @@
+"""A habit that is a network."""
+
+import numpy as np
+
+from habitus.control.exploration import greedy
+from habitus.control.repetition import TRAIL_SIZE, RepetitionPenalty, bucket, extend
+from habitus.control.replay import Replay
+from habitus.core.jit import kernel
+from habitus.core.part import Array, Part
+from habitus.core.random import Random
+
+_STAMPS = 65_521
+
+
+class NetworkHabit(Part):
+    """Learns by replay, with three defences against going in circles.
+
+    Besides the penalty, *curiosity* pays a little for each observation that is new in the episode,
+    and the `recalled` columns show the network what it has just seen and done.
+    """
+
+    saved = ("stamps", "episode", "since", "quickest", "prize", "unit")
+
+    def __init__(
+        self,
+        learner: Replay,
+        boredom: RepetitionPenalty,
+        recalled: Array,
+        curiosity: float,
+        adapt_gamma: bool,
+    ) -> None:
+        self.learner, self.memory_size, self.exact = learner, TRAIL_SIZE, False
+        self.boredom, self.recalled = boredom, recalled
+        self.curiosity, self.adapt_gamma = curiosity, adapt_gamma
+        self.stamps = np.zeros(_STAMPS, np.int32)
+        self.episode, self.since, self.quickest, self.prize = 0, 0, 2**31, 0.0
+        self.unit = 0.0
+        learner.informed = curiosity > 0
+
+    @kernel
+    def start(self, reading: Array) -> None:
+        self.episode, self.since = (self.episode + 1) % 2**31, 0
+        self.boredom.trail[:] = 0
+        self.boredom.state = self._recall(reading, self.boredom.trail)
+        self.learner.begin(reading, 0)
+
+    @kernel
+    def learn(self, reading: Array, reward: float, terminated: bool) -> None:
+        learner, boredom = self.learner, self.boredom
+        last, notes = learner.slot, learner.notes[0]
+        extend(boredom.trail, boredom.state, learner.action)
+        boredom.state = self._recall(reading, boredom.trail)
+        if reward and not self.unit and self.curiosity:
+            self._adopt_unit(abs(reward))
+        if terminated:
+            learner.finish(reward)
+        else:
+            learner.learn(reward, 1.0, reading)
+        self.since += 1
+        if learner.notes[0] > notes:
+            self._take_measure(reward)
+        if self.curiosity and not terminated:
+            stamp = bucket(boredom.state, _STAMPS)
+            learner.bonuses[last] = self.stamps[stamp] != self.episode
+            self.stamps[stamp] = self.episode
+            learner.bonus_weight = self.curiosity * (1 - learner.gamma) * self._size()
+
+    @kernel
+    def _size(self) -> float:
+        """Of the task's rewards, as far as it is known."""
+        return self.prize or self.unit or 1.0
+
+    @kernel
+    def _adopt_unit(self, unit: float) -> None:
+        """All values so far come from curiosity alone, so they can take the first reward's unit."""
+        learner, self.unit = self.learner, unit
+        learner.bonus_weight *= unit
+        learner.values.shift *= unit
+        learner.values.scale *= unit
+        learner.explorer.temperature *= unit
+
+    @kernel
+    def _recall(self, reading: Array, trail: Array) -> float:
+        """Show the network whether this observation is on the trail, and the last actions."""
+        state = self.boredom.signature(reading)
+        recalled = self.recalled
+        actions = len(self.learner.q)
+        if len(recalled):
+            seen = False
+            for i in range(0, len(trail), 2):
+                seen |= trail[i] == state
+            reading[recalled[0]] = seen
+        for i in range(len(recalled) - 1):
+            known = trail[2 * i] != 0 and 0 <= trail[2 * i + 1] < actions
+            reading[recalled[i + 1]] = trail[2 * i + 1] + 1 if known else 0
+        return state
+
+    @kernel
+    def _take_measure(self, reward: float) -> None:
+        """Follow the task's scale: how large its rewards are, and how far apart at best."""
+        self.prize, self.quickest = max(self.prize, abs(reward)), min(self.quickest, self.since)
+        self.since = 0
+        # Far-sighted values differ too little between actions to learn from a few successes.
+        if self.adapt_gamma and self.learner.notes[0] > 100:
+            self.learner.gamma = 1 - 1 / max(self.quickest / 2, 10)
+
+    @kernel
+    def choose(self) -> int:
+        learner, boredom = self.learner, self.boredom
+        learner.look()
+        boredom.tire(learner.q, learner.values.scale, boredom.state, boredom.trail)
+        return learner.draw()
+
+    @kernel
+    def knows(self, reading: Array) -> bool:
+        return self.learner.informed
+
+    @kernel
+    def act(self, reading: Array, memory: Array, random: Random) -> int:
+        learner, state = self.learner, self._recall(reading, memory)
+        learner.peek(reading, 0, True, random)
+        self.boredom.tire(learner.q, learner.values.scale, state, memory)
+        return extend(memory, state, greedy(learner.q))

@@ -1,1 +1,0 @@
-"""Learning action values: update rules, approximators, exploration and planning."""

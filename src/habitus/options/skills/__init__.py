@@ -1,0 +1,1 @@
+"""HABS's self-organised skills, and the abstractions that end them."""

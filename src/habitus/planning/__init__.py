@@ -1,0 +1,1 @@
+"""Models of actions and options, and the planners that use them."""

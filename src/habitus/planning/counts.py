@@ -1,0 +1,101 @@
+"""A learned table of what follows each state and action."""
+
+import numpy as np
+
+from habitus.approximators.table import Table
+from habitus.core.jit import kernel
+from habitus.core.part import Part, grown
+from habitus.core.snapshot import require_within
+
+NONE = -1
+EDGES_A_BACKUP = 64
+"""A planner counts this many edges as one more backup, so a crowded state cannot slow each step."""
+
+_FADED = 1e-200
+
+
+class CountModel(Part):
+    """Mean rewards, and an edge for each (state, action) → next state that was seen.
+
+    An edge's weight is its probability times its discount, so endings need no edge and skills
+    of any length fit. Linked lists give the edges out of a pair and into a state. A weight is kept
+    as the edge's share times its pair's scale, so one multiplication fades all of a pair's edges.
+    """
+
+    saved = ("edges", "visits", "rewards", "scales", "sources", "targets", "shares")
+    growing = saved[1:]
+
+    def __init__(self, table: Table, forgetting: float) -> None:
+        self.table, self.forgetting = table, forgetting
+        self.actions, self.edges = table.cells.shape[1], 0
+        self.visits = np.zeros(self.actions, np.float32)
+        self.rewards, self.scales = np.zeros(self.actions), np.ones(self.actions)
+        self.sources, self.targets = np.zeros(0, np.int32), np.zeros(0, np.int32)
+        self.shares = np.zeros(0)
+        self.first_out, self.next_out, self.first_in, self.next_in = (
+            np.zeros(0, np.int32) for _ in range(4)
+        )
+
+    def rows_used(self, name: str) -> int:
+        pairs = self.table.rows_used("cells") * self.actions
+        return pairs if name in ("visits", "rewards", "scales") else self.edges
+
+    def reserve(self, steps: int) -> None:
+        states = self.table.rows_used("cells") + steps
+        for name in ("sources", "targets", "shares", "next_out", "next_in"):
+            setattr(self, name, grown(getattr(self, name), self.edges + steps))
+        for name, fill in (("visits", 0), ("rewards", 0), ("scales", 1), ("first_out", NONE)):
+            setattr(self, name, grown(getattr(self, name), states * self.actions, fill))
+        self.first_in = grown(self.first_in, states, NONE)
+
+    def restored(self) -> None:
+        require_within("the model's sources", self.sources, 0, self.rows_used("visits"))
+        require_within("the model's targets", self.targets, 0, self.table.rows_used("cells"))
+        require_within("the model's counts", self.visits, 0, np.inf)
+        require_within("the model's scales", self.scales, _FADED, 2)
+        require_within("the model's weights", self.shares * self.scales[self.sources], 0, 2)
+        self.reserve(0)
+        self._link(0)
+
+    @kernel
+    def weight(self, edge: int) -> float:
+        return self.shares[edge] * self.scales[self.sources[edge]]
+
+    @kernel
+    def observe(self, pair: int, reward: float, discount: float, target: int) -> float:
+        """Average in one outcome of `pair` (state × actions + action), at the rate returned."""
+        self.visits[pair] += 1
+        rate = max(1 / self.visits[pair], self.forgetting)
+        self.rewards[pair] += rate * (reward - self.rewards[pair])
+        self.scales[pair] *= 1 - rate
+        if self.scales[pair] < _FADED:
+            edge = self.first_out[pair]
+            while edge != NONE:
+                self.shares[edge], edge = self.weight(edge), self.next_out[edge]
+            self.scales[pair] = 1
+        if discount > 0:
+            self.shares[self._edge(pair, target)] += rate * discount / self.scales[pair]
+        return rate
+
+    @kernel
+    def _edge(self, pair: int, target: int) -> int:
+        """Find or add it. It would be on both lists, so the shorter one ends the search."""
+        leaving, entering = self.first_out[pair], self.first_in[target]
+        while leaving != NONE and entering != NONE:
+            if self.targets[leaving] == target:
+                return leaving
+            if self.sources[entering] == pair:
+                return entering
+            leaving, entering = self.next_out[leaving], self.next_in[entering]
+        edge = self.edges
+        self.sources[edge], self.targets[edge], self.shares[edge] = pair, target, 0
+        self.edges += 1
+        self._link(edge)
+        return edge
+
+    @kernel
+    def _link(self, first: int) -> None:
+        for edge in range(first, self.edges):
+            pair, target = self.sources[edge], self.targets[edge]
+            self.next_out[edge], self.first_out[pair] = self.first_out[pair], edge
+            self.next_in[edge], self.first_in[target] = self.first_in[target], edge

@@ -1,0 +1,90 @@
+"""The horde's compiled learner, fed with a `Basis`'s sparse features."""
+
+import numpy as np
+from numpy import float32
+
+from habitus.core.errors import DivergenceError, InputError
+from habitus.core.jit import kernel
+from habitus.core.part import Array, Part
+from habitus.features.basis import Basis
+from habitus.features.states import UNSEEN
+from habitus.horde import sweeps
+from habitus.horde.learner import Learner
+from habitus.horde.question import Question
+from habitus.horde.rules import Terms
+from habitus.horde.state import bytes_needed, layout
+from habitus.planning.settings import ModelSettings
+
+MAX_BYTES = 4 * 10**9
+
+
+class Predictors(Part):
+    """A question for each option. Write the step's terms into `seen`, then call `learn`."""
+
+    def __init__(self, count: int, basis: Basis, signals: int, settings: ModelSettings) -> None:
+        self.count, self.tabular = count, basis.tabular
+        self.rows = int(min(basis.most, settings.max_features)) if count else 1
+        rule = "td" if basis.tabular else "tdrc"  # Only a table is stable uncorrected.
+        if (needed := bytes_needed(layout(self.rows, signals, count, rule), 0)) > MAX_BYTES:
+            raise InputError(
+                f"Option models may take {MAX_BYTES / 1e9:g} GB and these need {needed / 1e9:.1f}. "
+                "Use fewer options, or lower models.max_features or max_outcomes."
+            )
+        questions = [Question(lam=settings.lam)] * max(count, 1)
+        self.horde = Learner(self.rows, signals, questions, True, rule)
+        self.seen = self.horde.transition
+        self.set_step_size(settings.step_size)
+        self.prediction = np.zeros(signals, float32)
+
+    def set_step_size(self, step_size: float) -> None:
+        """It is divided by the largest x·x so far, and cut where a long trace would overshoot."""
+        self.seen.normalised = True
+        for term, value in (("alpha", step_size), ("longest", 1.0)):
+            self.seen.terms[Terms._fields.index(term)] = value
+
+    @kernel
+    def learn(self, x: Array, x_next: Array, terminated: bool, truncated: bool) -> None:
+        if not self.count:
+            return
+        seen = self.seen
+        seen.count, seen.terminated, seen.truncated = 0, terminated, truncated
+        for i in range(len(x)):
+            self._add_feature(x[i], 1.0, 0.0)
+        for i in range(len(x)):
+            self._add_feature(x_next[i], 0.0, 1.0)
+        seen.measure()
+        self.horde.step_lane(0, 1, self.horde.credit[:0])
+        if self.horde.diverged >= 0:
+            raise DivergenceError("An option's model diverged. Lower its step_size or lam.")
+
+    @kernel
+    def predict(self, question: int, x: Array) -> None:
+        """Fill `prediction`."""
+        horde, overlap = self.horde, 0.0
+        sweeps.clear(self.prediction)
+        for i in range(len(x)):
+            if x[i, 1]:
+                row = self._row(int(x[i, 0]))
+                sweeps.add_to(self.prediction, float32(x[i, 1]), horde.base[question, row])
+                overlap += x[i, 1] * horde.trace[question, row]
+        if overlap:
+            sweeps.add_to(self.prediction, float32(overlap), horde.credit[question])
+
+    @kernel
+    def predict_all(self, x: Array, out: Array) -> None:
+        for question in range(len(out)):
+            self.predict(question, x)
+            sweeps.clear(out[question])
+            sweeps.add_to(out[question], float32(1), self.prediction)
+
+    @kernel
+    def _add_feature(self, feature: Array, now: float, then: float) -> None:
+        row = self._row(int(feature[0]))
+        if feature[1] and not (self.tabular and row == UNSEEN):
+            self.seen.add(row, now * feature[1], then * feature[1])
+
+    @kernel
+    def _row(self, feature: int) -> int:
+        if feature < self.rows:
+            return feature
+        return UNSEEN if self.tabular else feature % self.rows

@@ -1,1 +1,0 @@
-"""HABS's parts: abstract states, behaviour clusters and the layer of subpolicies."""

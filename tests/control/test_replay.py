@@ -1,0 +1,133 @@
+import numpy as np
+import pytest
+from gymnasium import spaces
+
+from habitus import Habs
+from habitus.approximators.network import Network
+from habitus.approximators.recycling import recycle
+from habitus.core.jit import kernel
+from habitus.core.random import Random
+from habitus.core.rows import combine, list_nonzero, project, scatter
+from habitus.core.snapshot import snapshot
+from habitus.features.choice import choose_coding
+from habitus.features.columns import Columns, fields_of
+from tests.tasks import Mdp, values_at
+
+POLICIES, ACTIONS, HIDDEN = 2, 3, 128
+
+
+@pytest.fixture
+def network():
+    rng = np.random.default_rng(0)
+    columns = Columns(fields_of(spaces.Tuple([spaces.Discrete(3), spaces.Box(-1, 1, (4,))])))
+    coding = choose_coding(columns, np.arange(5), slots=2, tiled=False)
+    coding.encode(np.array([2, 0.5, 0, -0.25, 1]), 0, True)
+    network = Network(coding, POLICIES, ACTIONS, HIDDEN, rng)
+    network.weights[network.first_output :] = rng.normal(0, 0.1, (8, HIDDEN))
+    for inputs in [[0.5, 0, -0.25, 1], [0.1, 0, 0.25, -1], [-0.3, 0, 0, 0.6]]:
+        network.spreader.note(np.float32(inputs))
+    return network
+
+
+def textbook(weights):
+    """Every policy's values in the fixture's state."""
+    seen = np.array([[0.5, 0, -0.25, 1], [0.1, 0, 0.25, -1], [-0.3, 0, 0, 0.6]])
+    spread = 3 * (seen[0] - seen.mean(axis=0)) / np.sqrt(seen.var(axis=0) + 0.05**2)
+    first = np.maximum(np.array([0, 0, 1, *spread, 1]) @ weights[:8], 0)
+    second = np.maximum(np.append(first, 1) @ weights[8:-8], 0)
+    second[0] = 1
+    outputs = (weights[-8:] @ second).reshape(POLICIES, -1)
+    return outputs[:, :1] + outputs[:, 1:]
+
+
+def values(network):
+    network.forward(0, network.weights)
+    result = np.zeros((POLICIES, ACTIONS))
+    for policy, row in enumerate(result):
+        network.outputs(policy, row, network.weights)
+    return result
+
+
+def test_the_passes_agree_with_dense_arithmetic(network):
+    weights, targets = network.weights.astype(float), np.array([1.0, -2.0])
+    np.testing.assert_allclose(values(network), textbook(weights), atol=1e-5)
+    network.accumulate(0, 1, targets)
+    for direction in np.random.default_rng(1).normal(size=(5, *weights.shape)):
+        losses = [
+            np.sum((textbook(weights + h * direction)[:, 1] - targets) ** 2) / 2
+            for h in (1e-7, -1e-7)
+        ]
+        assert np.sum(network.gradients * direction) == pytest.approx(
+            (losses[1] - losses[0]) / 2e-7, rel=1e-3
+        )
+
+
+def test_changing_units_keeps_the_values(network):
+    before = values(network)
+    network.renormalise(40.0, 7.0)
+    np.testing.assert_allclose(values(network), before, atol=1e-4)
+
+
+def test_recycling_restarts_silent_units_and_keeps_the_values(network):
+    network.accumulate(0, 1, np.zeros(POLICIES))
+    network.activity[:] = network.activity > 0
+    before, weights, silent = values(network), network.weights.copy(), network.activity[0] == 0
+    recycle(network, 0.05, Random(0))
+    np.testing.assert_allclose(values(network), before, atol=1e-5)
+    assert silent.any() and ((network.weights[:8] != weights[:8]).all(axis=0) == silent).all()
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_row_operations_agree_with_numpy(seed):
+    rng = np.random.default_rng(seed)
+    width, inputs = (
+        rng.choice([64, 192]),
+        np.float32(rng.normal(size=48) * (rng.random(48) < seed / 7)),
+    )
+    matrix, vector = np.float32(rng.normal(size=(53, width))), np.float32(rng.normal(size=width))
+    rows, levels, changed = np.zeros(64, np.int32), np.zeros(64, np.float32), matrix.copy()
+    combined, projected = np.ones(width, np.float32), np.full(64, np.nan, np.float32)
+    count = all_four(inputs, matrix, vector, rows, levels, combined, changed, projected)
+    assert rows[:count].tolist() == (5 + np.flatnonzero(inputs)).tolist()
+    np.testing.assert_allclose(combined, inputs @ matrix[5:], atol=1e-4)
+    np.testing.assert_allclose(changed[5:], matrix[5:] + np.outer(inputs, vector), atol=1e-5)
+    np.testing.assert_allclose(projected[:count], matrix[rows[:count]] @ vector, atol=1e-4)
+
+
+@kernel
+def all_four(inputs, matrix, vector, rows, levels, combined, changed, projected):
+    count = list_nonzero(inputs, 5, rows, levels, 0)
+    combine(combined, matrix, rows, levels, count)
+    scatter(vector, changed, rows, levels, count)
+    project(vector, matrix, rows, projected, count)
+    return count
+
+
+@pytest.mark.parametrize(("k", "size"), [(1.0, 1), (0.5, 1000)])
+def test_replay_finds_the_exact_advantages_whatever_the_size_of_rewards(k, size):
+    task = Mdp(0)
+    task.rewards *= size
+    habit = {
+        "approximator": "network",
+        "gamma": 0.7,
+        "lam": 0,
+        "k": k,
+        "epsilon": 1,
+        "curiosity": 0,
+        "recall": 0,
+    }
+    agent = Habs(task, habit=habit, skills={"most": 0}).learn(8000)
+    q = task.exact(0.7)
+    v = q.max(axis=1, keepdims=True)
+    learned = [values_at(agent, state, agent.machine.habit.learner) for state in range(6)]
+    np.testing.assert_allclose(learned, v + (q - v) / k, atol=0.05 * size)
+
+
+def test_a_long_memory_is_shortened_to_its_limit_and_saved_only_as_far_as_it_is_used():
+    agent = Habs("CartPole-v1", habit={"memory": 10**8, "gigabytes": 0.5}).learn(100)
+    replay = agent.machine.habit.learner
+    arrays = [
+        getattr(part, name) for part in (replay, replay.values.features) for name in part.growing
+    ]
+    assert 0.499e9 < sum(array.nbytes for array in arrays) < 0.501e9
+    assert sum(array.nbytes for array in snapshot(replay).values()) < 1e6
