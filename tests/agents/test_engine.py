@@ -7,8 +7,8 @@ import habitus
 from habitus import Engine, Habs2007, InputError, Option, Subgoal, Transition
 from habitus.agents.saving import to_saved
 from habitus.core.snapshot import snapshot
-from habitus.experiments import moved_goal
-from habitus.experiments.predictive_state import t_maze_engine
+from habitus.experiments.reproductions import moved_goal
+from habitus.experiments.reproductions.predictive_state import t_maze_engine
 from habitus.reports.engine import engine_sections
 from habitus.worlds.cells import observations
 from habitus.worlds.four_rooms import FourRooms

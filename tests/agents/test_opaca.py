@@ -4,7 +4,7 @@ from gymnasium import spaces
 
 import habitus
 from habitus import InputError, Opaca, Transition
-from habitus.experiments.opaca import baird_errors, table_errors
+from habitus.experiments.reproductions.opaca import baird_errors, table_errors
 from tests.tasks import Corridor, assert_same_state
 
 

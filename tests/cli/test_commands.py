@@ -10,8 +10,8 @@ from gymnasium.envs.registration import EnvSpec
 
 from habitus import Evaluate, Flat, TensorBoard, compare, evaluate
 from habitus.agents.environments import make_env
-from habitus.experiments.catalogue import EXPERIMENTS
 from habitus.experiments.plan import plan_trials, strongest_baseline
+from habitus.experiments.reproductions import EXPERIMENTS
 from habitus.experiments.workers import Workers
 from tests.tasks import Corridor
 

@@ -6,7 +6,7 @@ import pytest
 
 import habitus
 from habitus import Horde, InputError, Question
-from habitus.experiments import baird, collision
+from habitus.experiments.reproductions import baird, collision
 from habitus.worlds import collision as collision_world
 
 

@@ -7,7 +7,7 @@ import pytest
 from gymnasium import spaces
 
 from habitus import Engine, Opaca, Option, Subgoal, Subtask, tabulate
-from habitus.experiments.learned_models import learned_models, model_error
+from habitus.experiments.reproductions.learned_models import learned_models, model_error
 from habitus.options.option import STOP, Tabulated
 from habitus.worlds.four_rooms import FourRooms
 from habitus.worlds.hallways import finite_task, hallway_options

@@ -18,7 +18,7 @@ def reproduce(
 ) -> None:
     """Rerun an experiment, and set each claim beside the measured figure."""
     from habitus.core.errors import unknown
-    from habitus.experiments.catalogue import EXPERIMENTS
+    from habitus.experiments.reproductions import EXPERIMENTS
 
     if name is None:
         print("\n".join(f"{key:18} {summary}" for key, summary in EXPERIMENTS.items()))

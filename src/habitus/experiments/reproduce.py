@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
 
-from habitus.experiments.catalogue import EXPERIMENTS
 from habitus.experiments.findings import Bench, Findings, claims_table
+from habitus.experiments.reproductions import EXPERIMENTS
 from habitus.reports.page import Section, write_page
 
 
 def run_experiment(name: str, bench: Bench) -> Findings:
-    return import_module(f"habitus.experiments.{name.replace('-', '_')}").run(bench)
+    module = name.replace("-", "_")
+    return import_module(f"habitus.experiments.reproductions.{module}").run(bench)
 
 
 def write_findings(folder: Path, found: Sequence[tuple[str, Findings]], bench: Bench) -> Path:

@@ -8,8 +8,8 @@ from habitus.agents.engine.agent import Engine
 from habitus.agents.evaluation import evaluate
 from habitus.agents.habs_2007.agent import Habs2007
 from habitus.core.part import Array, Part
-from habitus.experiments import moved_goal
 from habitus.experiments.findings import Bench, Claim, Findings
+from habitus.experiments.reproductions import moved_goal
 from habitus.experiments.statistics import iqm, iqm_estimate
 from habitus.reports.curves import Band, band_plot, box_plot
 from habitus.reports.page import Plot, Section

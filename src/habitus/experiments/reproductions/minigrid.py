@@ -2,7 +2,7 @@
 
 from habitus.experiments.findings import Bench, Findings
 from habitus.experiments.minigrid_abstraction import progress
-from habitus.experiments.zoo import Task, measure
+from habitus.experiments.reproductions.zoo import Task, measure
 
 _ID = "minigrid:MiniGrid-{}-v0"
 _TASKS = [

@@ -11,7 +11,7 @@ from habitus.agents.drivers import Transition
 from habitus.agents.engine.agent import Engine
 from habitus.core.part import Array
 from habitus.experiments.findings import Bench, Claim, Findings
-from habitus.experiments.learned_models import learned_models, model_error
+from habitus.experiments.reproductions.learned_models import learned_models, model_error
 from habitus.experiments.statistics import iqm_estimate
 from habitus.options.option import START, STOP
 from habitus.planning.exact import ExactModel, FiniteTask

@@ -1,4 +1,4 @@
-"""The experiments that `habitus reproduce` knows."""
+"""The experiments that `habitus reproduce` runs, each of which tests a claim."""
 
 # Each is a module here (with _ for -) whose `run(bench)` returns `Findings`.
 EXPERIMENTS = {

@@ -11,7 +11,7 @@ import numpy as np
 from habitus.agents.engine.agent import Engine
 from habitus.core.part import Array
 from habitus.experiments.findings import Bench, Claim, Findings
-from habitus.experiments.learned_models import learned_models
+from habitus.experiments.reproductions.learned_models import learned_models
 from habitus.options.option import Option, Subgoal, Subtask, tabulate
 from habitus.planning.exact import ExactModel
 from habitus.reports.curves import box_plot

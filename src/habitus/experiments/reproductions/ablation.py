@@ -7,8 +7,8 @@ import numpy as np
 
 from habitus.agents.habs.agent import Habs
 from habitus.experiments.findings import Bench, Claim, Findings
-from habitus.experiments.future_work import UNAIDED, maze_trial
 from habitus.experiments.minigrid_abstraction import progress
+from habitus.experiments.reproductions.future_work import UNAIDED, maze_trial
 from habitus.experiments.statistics import iqm, probability_of_improvement
 from habitus.experiments.summary import curves_plot, steps_to
 from habitus.experiments.trial import Trial, even_marks
