@@ -13,8 +13,8 @@ from tests.horde.textbook import QUESTIONS, assert_close, experience, part_of, r
 pytest.importorskip("numba_cuda")
 from numba import config, cuda
 
+from habitus.horde.cuda import device_arrays, sweeps, traces
 from habitus.horde.cuda import gpu as engine
-from habitus.horde.cuda import residents, sweeps, traces
 
 if not cuda.is_available():
     pytest.skip("needs a GPU or the CUDA simulator", allow_module_level=True)
@@ -33,7 +33,7 @@ def small_blocks(monkeypatch):
             monkeypatch.setattr(module, "PARTIALS", 1)
         for module, name in [(sweeps, "BLOCK"), (sweeps.rows, "BLOCK"), (traces, "TEAM")]:
             monkeypatch.setattr(module, name, 2)
-        monkeypatch.setattr(residents, "BLOCK", 2)
+        monkeypatch.setattr(device_arrays, "BLOCK", 2)
         monkeypatch.setattr(sweeps, "IN_FLIGHT", 4)
         monkeypatch.setattr(sweeps, "IN_FLIGHT_FOLDING", 4)
 
@@ -82,8 +82,8 @@ def test_device_arrays_are_read_where_they_are(sparse):
     arrays["outcomes"] = np.repeat(arrays["outcomes"][:, None], 4, axis=1) * np.arange(4)[:, None]
     for number, step in enumerate(rows(arrays)):
         sent = list(step)[number % 2 : 8 : 1 + number % 3]
-        resident = {name: cuda.to_device(step[name]) for name in sent}
-        np.testing.assert_allclose(gpu.update(**step | resident), cpu.update(**step), atol=1e-4)
+        on_device = {name: cuda.to_device(step[name]) for name in sent}
+        np.testing.assert_allclose(gpu.update(**step | on_device), cpu.update(**step), atol=1e-4)
     x = arrays["x"][0]
     np.testing.assert_allclose(gpu.predict(cuda.to_device(x)), cpu.predict(x), atol=1e-4)
 

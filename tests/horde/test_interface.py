@@ -13,7 +13,7 @@ from habitus.core.jit import kernel
 from habitus.core.part import Part
 from habitus.core.snapshot import restore, snapshot
 from habitus.horde import batch, cpu
-from habitus.horde.learner import Learner
+from habitus.horde.learner import GvfLearner
 from tests.horde.textbook import QUESTIONS, experience, part_of, rows
 
 
@@ -111,7 +111,7 @@ def test_the_default_step_size_suits_any_scale_of_features():
 
 class Holder(Part):
     def __init__(self):
-        self.learner = Learner(2, 1, [Question(0.9), Question(0.9)], step_size=0.5)
+        self.learner = GvfLearner(2, 1, [Question(0.9), Question(0.9)], step_size=0.5)
         self.x, self.signals = np.zeros(1, np.int64), np.ones(1)
 
     @kernel

@@ -130,7 +130,7 @@ def test_the_example_finds_the_open_window_and_beats_the_averages(frame, monkeyp
         runpy.run_path(str(Path(__file__).parents[2] / "examples/heated_room.py"))
     monkeypatch.setattr(sources, "CHUNK_CELLS", 65_536)
     found = digest_of(LogOptions(action="heater"))
-    assert abs(found.moments[0].row - 12_000) < 5
+    assert abs(found.anomalies[0].row - 12_000) < 5
     ours, best = medians(Scores(found).ratios)
     assert (ours < 0.85 * best).all()
 

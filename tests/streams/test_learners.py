@@ -5,7 +5,7 @@ import pandas as pd
 
 from benchmarks.streams_logs import smooth
 from habitus import Predictor
-from habitus.streams import autoregression, outlook
+from habitus.streams import autoregression, on_policy
 from habitus.streams.history import RATES
 
 ROWS, GAMMA = 300, 0.9
@@ -46,9 +46,9 @@ def test_regression_is_least_squares_td():
         ]
     )
     size = len(forecaster.levels.x)
-    matrix, vectors, trace = outlook.RIDGE * np.eye(size), np.zeros((size, 2)), np.zeros(size)
+    matrix, vectors, trace = on_policy.RIDGE * np.eye(size), np.zeros((size, 2)), np.zeros(size)
     for before, restated, x, change in zip(*rows, strict=True):
-        trace = GAMMA * outlook.LAMBDA * trace + before
+        trace = GAMMA * on_policy.LAMBDA * trace + before
         matrix += np.outer(trace, restated - GAMMA * x)
         vectors += np.outer(trace, change)
     expected = x @ np.linalg.solve(matrix, vectors)

@@ -1,17 +1,18 @@
 """Many transitions at once: checked together, then fed to a learner inside compiled code."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from habitus.core.errors import InputError
 from habitus.core.jit import kernel
 from habitus.core.part import Array
 from habitus.horde.bounds import numbers, require_shape
 from habitus.horde.intake import FLAGS, TERMS, Intake, copy_table
-from habitus.horde.learner import Learner
-from habitus.horde.transition import Transition
+from habitus.horde.learner import GvfLearner
+from habitus.horde.transition import GvfTransition
 
 _CHUNK_WORK = 50_000_000
 """Weights touched between two chances to stop: some tens of milliseconds."""
@@ -34,7 +35,7 @@ class Chunk(NamedTuple):
 
 
 @kernel
-def load_step(chunk: Chunk, step: int, seen: Transition) -> None:
+def load_step(chunk: Chunk, step: int, seen: GvfTransition) -> None:
     copy_table(chunk.terms[step], seen.terms)
     copy_table(chunk.outcomes[step], seen.outcomes)
     seen.dt = chunk.dt[step]
@@ -43,7 +44,7 @@ def load_step(chunk: Chunk, step: int, seen: Transition) -> None:
 
 
 @kernel
-def feed(chunk: Chunk, learner: Learner, out: Array) -> None:
+def feed(chunk: Chunk, learner: GvfLearner, out: Array) -> None:
     """`out` has the predictions of each step, or room for no questions."""
     for step in range(len(chunk.x)):
         load_step(chunk, step, learner.transition)
@@ -54,7 +55,9 @@ def feed(chunk: Chunk, learner: Learner, out: Array) -> None:
 class Batch:
     """The checked arguments of `Horde.learn`. The first axis of each is time."""
 
-    def __init__(self, intake: Intake, observed: dict[str, Any], keywords: dict[str, Any]) -> None:
+    def __init__(
+        self, intake: Intake, observed: dict[str, ArrayLike], keywords: dict[str, ArrayLike]
+    ) -> None:
         keywords = {name: value for name, value in keywords.items() if value is not None}
         intake.require_complete(keywords)
         given = observed | keywords
@@ -68,7 +71,7 @@ class Batch:
             if name not in self.arrays:
                 self.arrays[name] = self._checked(name, value)
 
-    def _checked(self, name: str, value: Any) -> Array:
+    def _checked(self, name: str, value: ArrayLike) -> Array:
         values, steps = self.intake.numbers(name, value), self.steps
         questions, signals = self.intake.questions, self.intake.signals
         if name in ("signals", "outcomes"):

@@ -1,8 +1,9 @@
 """What each of a horde's arguments may hold, and the errors that say so."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from habitus.core.errors import InputError
 from habitus.core.jit import kernel
@@ -14,25 +15,25 @@ LARGEST = 1e15
 NUMBER = np.dtype(np.float64)
 
 
-class Bounds(NamedTuple):
+class Interval(NamedTuple):
     low: float
     high: float
     may_be_missing: bool = False
 
 
-SIGNAL = Bounds(-LARGEST, LARGEST, may_be_missing=True)
+SIGNAL = Interval(-LARGEST, LARGEST, may_be_missing=True)
 BOUNDS = {
-    "rho": Bounds(0.0, LARGEST),
-    "pi": Bounds(0.0, 1.0),
-    "gamma": Bounds(0.0, 1.0),
-    "stop": Bounds(0.0, 1.0),
-    "rate": Bounds(0.0, np.inf),
-    "divergence": Bounds(0.0, np.inf),
+    "rho": Interval(0.0, LARGEST),
+    "pi": Interval(0.0, 1.0),
+    "gamma": Interval(0.0, 1.0),
+    "stop": Interval(0.0, 1.0),
+    "rate": Interval(0.0, np.inf),
+    "divergence": Interval(0.0, np.inf),
     "signals": SIGNAL,
     "outcomes": SIGNAL,
-    "dt": Bounds(1 / LARGEST, LARGEST),
-    "step_size": Bounds(0.0, LARGEST),
-    "initial_weights": Bounds(-LARGEST, LARGEST),
+    "dt": Interval(1 / LARGEST, LARGEST),
+    "step_size": Interval(0.0, LARGEST),
+    "initial_weights": Interval(-LARGEST, LARGEST),
 }
 
 
@@ -49,14 +50,14 @@ def any_outside(values: Array, low: float, high: float, may_be_missing: bool) ->
     return found
 
 
-def numbers(name: str, value: Any) -> Array:
+def numbers(name: str, value: ArrayLike) -> Array:
     try:
         return np.ascontiguousarray(value, NUMBER)
     except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"{name} must be an array of numbers ({error}).") from error
 
 
-def require_bounds(name: str, values: Array, bounds: Bounds | None = None) -> None:
+def require_bounds(name: str, values: Array, bounds: Interval | None = None) -> None:
     low, high, may_be_missing = bounds or BOUNDS[name]
     smallest, largest = (np.fmin, np.fmax) if may_be_missing else (np.minimum, np.maximum)
     for extreme in (smallest, largest) if values.size else ():

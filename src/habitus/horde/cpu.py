@@ -2,14 +2,14 @@
 
 import os
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import numba
 import numpy as np
+from numpy.typing import ArrayLike
 
 from habitus.core.errors import InputError
 from habitus.core.jit import kernel
@@ -17,7 +17,7 @@ from habitus.core.part import Array
 from habitus.core.snapshot import restore, snapshot
 from habitus.horde.batch import Batch, feed, load_step
 from habitus.horde.intake import Intake
-from habitus.horde.learner import Learner
+from habitus.horde.learner import GvfLearner
 from habitus.horde.question import Question
 from habitus.horde.state import bytes_needed, layout
 from habitus.horde.sweeps import clear
@@ -41,7 +41,7 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_withhold_pool)
 
 
-def _step_in_threads(learner: Learner, out: Array) -> int:
+def _step_in_threads(learner: GvfLearner, out: Array) -> int:
     """Or on this thread, if they are not to be had. The result is the same."""
     if not _pool.acquire(blocking=False):
         return learner.step(out)
@@ -52,7 +52,7 @@ def _step_in_threads(learner: Learner, out: Array) -> int:
 
 
 @kernel(parallel=True, allocates=True)
-def _share_step(learner: Learner, out: Array) -> int:
+def _share_step(learner: GvfLearner, out: Array) -> int:
     lanes = len(learner.claims)
     clear(learner.claims[:, 0])
     for lane in numba.prange(lanes):
@@ -61,7 +61,7 @@ def _share_step(learner: Learner, out: Array) -> int:
 
 
 @kernel
-def _predict(learner: Learner, x: Array, questions: Array, out: Array) -> None:
+def _predict(learner: GvfLearner, x: Array, questions: Array, out: Array) -> None:
     for place in range(len(questions)):
         learner.predict_one(questions[place], x, out[place])
 
@@ -81,7 +81,7 @@ class Cpu:
         try:
             if needed > _memory():
                 raise MemoryError
-            self.learner = Learner(features, signals, questions, sparse, rule, lanes=lanes)
+            self.learner = GvfLearner(features, signals, questions, sparse, rule, lanes=lanes)
         except MemoryError:
             raise too_large(needed, "this machine can give") from None
         self.intake = Intake(self.learner.transition, questions, rule)
@@ -90,10 +90,10 @@ class Cpu:
         self.diverged = -1
 
     @cached_property
-    def _step(self) -> Any:
+    def _step(self) -> Callable[[Array], int]:
         return self.learner.bind("step", np.empty(self.shape, np.float32))
 
-    def update(self, x: Any, signals: Any, x_next: Any) -> Array:
+    def update(self, x: ArrayLike, signals: ArrayLike, x_next: ArrayLike) -> Array:
         rows = self.intake.observe(x, signals, x_next)
         out = np.empty(self.shape, np.float32)
         if rows < self.threaded_rows:
@@ -114,7 +114,7 @@ class Cpu:
             self.diverged = self.learner.diverged
             yield
 
-    def predict(self, x: Any, questions: Array) -> Array:
+    def predict(self, x: ArrayLike, questions: Array) -> Array:
         x = self.intake.checked_features("x", x)
         out = np.empty((len(questions), self.shape[1]), np.float32)
         _predict(self.learner, x, questions, out)

@@ -1,10 +1,11 @@
-"""Checks a caller's arguments and writes them into a `Transition`, before any weight changes."""
+"""Checks a caller's arguments and writes them into a `GvfTransition`, before any weight changes."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from habitus.core.errors import InputError, unknown
 from habitus.core.jit import kernel
@@ -13,17 +14,17 @@ from habitus.horde.bounds import (
     BOUNDS,
     NUMBER,
     SIGNAL,
-    Bounds,
+    Interval,
     any_outside,
     numbers,
     require_bounds,
     require_shape,
 )
 from habitus.horde.question import Question
-from habitus.horde.transition import Transition
+from habitus.horde.transition import GvfTransition
 
 TERMS = ("rho", "pi", "gamma", "stop", "rate", "divergence")
-"""The per-question keywords of an update, in the order of `Transition.terms`."""
+"""The per-question keywords of an update, in the order of `GvfTransition.terms`."""
 
 FLAGS = ("terminated", "truncated")
 
@@ -42,7 +43,7 @@ def copy_table(source: Array, destination: Array) -> None:
 class Gate(Part):
     """The checks that run on every step, compiled. Python explains a refusal afterwards."""
 
-    def __init__(self, transition: Transition, features: Bounds) -> None:
+    def __init__(self, transition: GvfTransition, features: Interval) -> None:
         self.transition, self.low, self.high = transition, features.low, features.high
         self.standing = transition.terms[: len(TERMS)].copy()
         self.bounds = np.array([BOUNDS[name] for name in _NUMERIC], float)
@@ -86,7 +87,7 @@ class Gate(Part):
 
 
 class Intake:
-    def __init__(self, transition: Transition, questions: Sequence[Question], rule: str) -> None:
+    def __init__(self, transition: GvfTransition, questions: Sequence[Question], rule: str) -> None:
         self.transition, self.sparse = transition, transition.sparse
         self.features, self.signals = len(transition.rows), len(transition.signals)
         self.questions, self.needs_pi = len(questions), rule == "tree-backup"
@@ -103,37 +104,37 @@ class Intake:
         timed = [question.rate is not None for question in questions]
         self.any_timed, self.all_timed = any(timed), all(timed)
         self.needs_gamma = any(each.gamma is None and each.rate is None for each in questions)
-        self.feature_bounds = Bounds(*(0.0, self.features - 1.0) if self.sparse else SIGNAL[:2])
+        self.feature_bounds = Interval(*(0.0, self.features - 1.0) if self.sparse else SIGNAL[:2])
         self.gate = Gate(transition, self.feature_bounds)
         # Whether an update with no keywords can skip `describe`.
         self.plain = not (self.any_timed or self.needs_gamma)
 
-    def numbers(self, name: str, value: Any) -> Array:
+    def numbers(self, name: str, value: ArrayLike) -> Array:
         return numbers(name, value)
 
-    def require_bounds(self, name: str, values: Array, bounds: Bounds | None = None) -> None:
+    def require_bounds(self, name: str, values: Array, bounds: Interval | None = None) -> None:
         require_bounds(name, values, bounds)
 
     @cached_property
-    def _admit(self) -> Any:
+    def _admit(self) -> Callable[[Array, Array, Array], int]:
         x = np.zeros(1, _INDEX if self.sparse else NUMBER)
         return self.gate.bind("admit", x, np.zeros(1), x)
 
     @cached_property
-    def _reset(self) -> Any:
+    def _reset(self) -> Callable[[], None]:
         return self.gate.bind("reset")
 
     @cached_property
-    def _take(self) -> Any:
+    def _take(self) -> Callable[[int, Array], bool]:
         return self.gate.bind("take", 0, np.zeros(1))
 
-    def checked_features(self, name: str, x: Any) -> Array:
+    def checked_features(self, name: str, x: ArrayLike) -> Array:
         x = self.features_of(name, x)
         if self.gate.refuses(x):
             require_bounds(name, x, self.feature_bounds)
         return x
 
-    def features_of(self, name: str, x: Any, axes: int = 1) -> Array:
+    def features_of(self, name: str, x: ArrayLike, axes: int = 1) -> Array:
         """`x` as contiguous indices or values of the right shape. Its range is not yet checked."""
         if not self.sparse:
             x = numbers(name, x)
@@ -150,7 +151,7 @@ class Intake:
         return x
 
     def require_feature_form(
-        self, name: str, shape: tuple[int, ...], dtype: Any, axes: int
+        self, name: str, shape: tuple[int, ...], dtype: np.dtype, axes: int
     ) -> None:
         if len(shape) != axes:
             raise InputError(f"{name} has shape {shape}, but must be {axes}-dimensional.")
@@ -165,7 +166,7 @@ class Intake:
                 "To give a vector of values, build the horde with sparse=False."
             )
 
-    def observe(self, x: Any, signals: Any, x_next: Any) -> int:
+    def observe(self, x: ArrayLike, signals: ArrayLike, x_next: ArrayLike) -> int:
         """Take one step's features and signals, and return how many rows it touches."""
         x, x_next = self.features_of("x", x), self.features_of("x_next", x_next)
         signals = numbers("signals", signals)
@@ -199,7 +200,7 @@ class Intake:
             self.accepted.add(names)
         self.plain = not given
 
-    def take(self, name: str, value: Any) -> None:
+    def take(self, name: str, value: ArrayLike) -> None:
         values = numbers(name, value)
         if (() if isinstance(value, float) else values.shape) not in self.shapes[name]:
             require_shape(name, np.shape(value), *self.shapes[name])

@@ -11,10 +11,10 @@ from habitus.core.part import Array, Part
 from habitus.core.vectors import aligned_rows
 from habitus.horde import rules, state, sweeps, traces
 from habitus.horde.question import Question
-from habitus.horde.rules import Clock, Overlap, Plan
-from habitus.horde.sweeps import CACHED, Change, Rows, clear, sweep
+from habitus.horde.rules import Overlap, Plan, TraceScalars
+from habitus.horde.sweeps import CACHED, Change, SweptRows, clear, sweep
 from habitus.horde.threads import claim, no_claims
-from habitus.horde.transition import Transition
+from habitus.horde.transition import GvfTransition
 
 # A lane is one thread's scratch space: a row of each of these, one number a signal.
 _TARGET, _NOW, _THEN, _PUSH, _HELPER_PUSH, _ERROR, _PREDICTION = range(7)
@@ -22,7 +22,7 @@ _TARGET, _NOW, _THEN, _PUSH, _HELPER_PUSH, _ERROR, _PREDICTION = range(7)
 _CACHE_BYTES = 16_000_000
 
 
-class Learner(Part):
+class GvfLearner(Part):
     """Checks nothing: `Horde` is the validated interface.
 
     In compiled code, write this step's ρ, γ and so on into `transition`, then call `update` or
@@ -55,7 +55,7 @@ class Learner(Part):
         self.rule = rules.RULES.index(rule)
         self.corrected = self.rule in (rules.TDC, rules.TDRC)
         self.negligible = rules.NEGLIGIBLE if sparse else rules.TINY
-        self.transition = Transition(features, signals, questions, sparse)
+        self.transition = GvfTransition(features, signals, questions, sparse)
         self.transition.set_step_size(step_size)
         self.diverged = -1
         for name, (shape, dtype) in state.layout(features, signals, len(questions), rule).items():
@@ -112,7 +112,7 @@ class Learner(Part):
             values = self.tables[0, 0]
             for row in range(len(x)):
                 values[row] = x[row]
-            rows = Rows(self.live[question], values, self.zeros, self.ones, True, self.onward)
+            rows = SweptRows(self.live[question], values, self.zeros, self.ones, True, self.onward)
             unchanged = Change(0, float32(0), out, out, float32(0))
             sweep(base, rows, unchanged, out, self.scratch[0, _THEN])
             overlap = traces.dot(trace, values)
@@ -141,15 +141,15 @@ class Learner(Part):
         for question in range(first, end):
             given = state.terms_at(seen.terms, question)
             terms = rules.over_step(given, seen.dt, seen.terminated, seen.norm)
-            clock = state.clock_at(self.clocks, question)
-            gain = rules.gain_of(self.rule, clock, terms, rules.carry_of(self.rule, terms, ended))
+            scalars = state.scalars_at(self.clocks, question)
+            gain = rules.gain_of(self.rule, scalars, terms, rules.carry_of(self.rule, terms, ended))
             had_credit = self.live_count[question] > 0
             overlap = self._raise_trace(question, float32(gain))
-            plan, after = rules.plan_step(self.rule, clock, terms, overlap, ended)
+            plan, after = rules.plan_step(self.rule, scalars, terms, overlap, ended)
             if gain or self.corrected or len(out):
                 self._find_targets(question, lane, plan)
                 if self.corrected:
-                    self._correct(question, lane, plan, float32(gain), (clock.fade, after.fade))
+                    self._correct(question, lane, plan, float32(gain), (scalars.fade, after.fade))
                 self._read_rows(question, lane, plan, float32(gain if had_credit else 0))
                 predictions = out[question] if len(out) else self.scratch[lane, _PREDICTION]
                 self._credit_errors(question, lane, plan, terms.rho, predictions)
@@ -163,7 +163,7 @@ class Learner(Part):
                 for row in range(len(stamps)):
                     stamps[row] = rules.restamped(stamps[row], after.fade)
                 after = rules.after_restamp(after)
-            state.store_clock(self.clocks, question, after)
+            state.store_scalars(self.clocks, question, after)
 
     @kernel
     def _raise_trace(self, question: int, gain: float32) -> Overlap:
@@ -197,7 +197,7 @@ class Learner(Part):
             faded, stamps[row] = float32(fades[0] / stamps[row]), fades[1]
             amounts[place], keep[place] = faded * now[place], faded * plan.decay
         sums, push, helper_push = scratch[_NOW], scratch[_PUSH], scratch[_HELPER_PUSH]
-        rows = Rows(numbers, amounts, now, keep, not seen.sparse, self.onward)
+        rows = SweptRows(numbers, amounts, now, keep, not seen.sparse, self.onward)
         sweep(base, rows, Change(0, gain, credit, helper_push, float32(0)), sums, scratch[_THEN])
         u_h, targets = self.helper_overlap[question], scratch[_TARGET]
         for signal in range(len(credit)):
@@ -207,7 +207,7 @@ class Learner(Part):
         change = Change(len(numbers), plan.decay * gain, credit, helper_push, float32(0))
         sweep(
             base,
-            Rows(numbers, now, now, keep, not seen.sparse, CACHED),
+            SweptRows(numbers, now, now, keep, not seen.sparse, CACHED),
             change,
             sums,
             scratch[_THEN],
@@ -217,7 +217,7 @@ class Learner(Part):
     def _read_rows(self, question: int, lane: int, plan: Plan, gain: float32) -> None:
         """Find base·x and base·x′, and change those rows on the same trip through memory."""
         seen, base, scratch = self.transition, self.base[question], self.scratch[lane]
-        rows = Rows(
+        rows = SweptRows(
             seen.rows[: seen.count], seen.now, seen.then, self.ones, not seen.sparse, self.onward
         )
         changed = seen.count if self.corrected and plan.correction else seen.leading if gain else 0
@@ -246,7 +246,7 @@ class Learner(Part):
         state.average_errors(self.errors, question, float(squares), float(known), rho)
 
     @kernel
-    def _fold(self, question: int, lane: int, clock: Clock, dither: float32) -> None:
+    def _fold(self, question: int, lane: int, scalars: TraceScalars, dither: float32) -> None:
         """Pay the credit into the live rows, and rescale their trace."""
         trace, live = self.trace[question], self.live[question, : self.live_count[question]]
         sparse, amounts, keep = self.transition.sparse, trace, self.tables[lane, 1]
@@ -254,22 +254,22 @@ class Learner(Part):
             amounts = self.tables[lane, 0]
             for place, row in enumerate(live):
                 amounts[place] = trace[row]
-        rows = Rows(live, amounts, self.zeros, self.ones, not sparse, min(self.onward, 0))
+        rows = SweptRows(live, amounts, self.zeros, self.ones, not sparse, min(self.onward, 0))
         self._pay(self.base[question], rows, self.credit[question], lane, dither)
         if self.corrected:
             stamps = self.stamps[question]
             for place, row in enumerate(live):
-                keep[place], stamps[row] = clock.fade / stamps[row], clock.fade
-            rows = Rows(live, amounts, self.zeros, keep, not sparse, min(self.onward, 0))
+                keep[place], stamps[row] = scalars.fade / stamps[row], scalars.fade
+            rows = SweptRows(live, amounts, self.zeros, keep, not sparse, min(self.onward, 0))
             self._pay(self.helper_base[question], rows, self.helper_credit[question], lane, dither)
         self.live_count[question] = (
-            traces.rescale_sparse(trace, live, clock.scale, self.negligible)
+            traces.rescale_sparse(trace, live, scalars.scale, self.negligible)
             if sparse
-            else traces.rescale_dense(trace, clock.scale, self.negligible)
+            else traces.rescale_dense(trace, scalars.scale, self.negligible)
         )
 
     @kernel
-    def _pay(self, base: Array, rows: Rows, credit: Array, lane: int, dither: float32) -> None:
+    def _pay(self, base: Array, rows: SweptRows, credit: Array, lane: int, dither: float32) -> None:
         change = Change(len(rows.numbers), float32(-1), credit, self.zeros, dither)
         sweep(base, rows, change, self.scratch[lane, _NOW], self.scratch[lane, _THEN])
         clear(credit)

@@ -31,7 +31,7 @@ TINY = 1e-30
 """Stands in for a trace that cancels to zero, because zero marks a row as not live."""
 
 FADED = 1e-200
-"""Below this, `Clock.fade` starts again from 1."""
+"""Below this, `TraceScalars.fade` starts again from 1."""
 
 STALL = 1e-3
 """Rounding stalls a prediction at a relative error near 1e-7 ÷ (α x·x (1 − γ)). Steps are dithered
@@ -57,7 +57,7 @@ class Terms(NamedTuple):
     timed: float
 
 
-class Clock(NamedTuple):
+class TraceScalars(NamedTuple):
     """What one question carries from step to step, apart from its arrays."""
 
     scale: float
@@ -124,28 +124,28 @@ def carry_of(rule: int, terms: Terms, ended: bool) -> float:
 
 
 @kernel
-def gain_of(rule: int, clock: Clock, terms: Terms, carry: float) -> float:
+def gain_of(rule: int, scalars: TraceScalars, terms: Terms, carry: float) -> float:
     """What a feature of 1 adds to the stored trace: nothing, if it could never count."""
-    emphasis = terms.lam + (1 - terms.lam) * clock.follow_on if rule == ETD else 1.0
-    return emphasis / clock.scale if terms.rho or carry else 0.0
+    emphasis = terms.lam + (1 - terms.lam) * scalars.follow_on if rule == ETD else 1.0
+    return emphasis / scalars.scale if terms.rho or carry else 0.0
 
 
 @kernel
 def plan_step(
-    rule: int, clock: Clock, terms: Terms, overlap: Overlap, ended: bool
-) -> tuple[Plan, Clock]:
-    """This step's coefficients and the next step's clock. `overlap` has the trace before x."""
+    rule: int, scalars: TraceScalars, terms: Terms, overlap: Overlap, ended: bool
+) -> tuple[Plan, TraceScalars]:
+    """This step's coefficients and the next step's scalars. `overlap` has the trace before x."""
     carry = carry_of(rule, terms, ended)
-    scale, gain = clock.scale, gain_of(rule, clock, terms, carry)
+    scale, gain = scalars.scale, gain_of(rule, scalars, terms, carry)
     u_now = scale * (overlap.trace_now + gain * overlap.now_now)
     u_then = scale * (overlap.trace_then + gain * overlap.now_then)
-    u_u = clock.square + scale * gain * (scale * overlap.trace_now + u_now)
+    u_u = scalars.square + scale * gain * (scale * overlap.trace_now + u_now)
     alpha, reach = terms.alpha, terms.rho**2 * u_u * overlap.now_now
     if alpha**2 * reach > terms.longest**2:
         alpha = terms.longest / math.sqrt(reach)
     step = alpha * terms.rho
     stalls = step > 0 and alpha * overlap.now_now * (1 - terms.gamma) < STALL
-    phase = clock.phase + _GOLDEN - (clock.phase + _GOLDEN >= 1) if stalls else clock.phase
+    phase = scalars.phase + _GOLDEN - (scalars.phase + _GOLDEN >= 1) if stalls else scalars.phase
     decay = 1 - alpha if rule == TDRC else 1.0
     plan = Plan(
         float32(1 - terms.gamma if terms.timed else 1.0),
@@ -166,21 +166,21 @@ def plan_step(
         float32(0.5 - phase if stalls else 0.0),
     )
     follows = rule == ETD and not ended
-    follow_on = 1 + terms.gamma * terms.rho * clock.follow_on if follows else 1.0
-    fade = clock.fade * (decay if decay else TINY)
-    peak = max(clock.peak, scale * carry)
-    return plan, Clock(scale * carry, peak, follow_on, carry * carry * u_u, fade, phase)
+    follow_on = 1 + terms.gamma * terms.rho * scalars.follow_on if follows else 1.0
+    fade = scalars.fade * (decay if decay else TINY)
+    peak = max(scalars.peak, scale * carry)
+    return plan, TraceScalars(scale * carry, peak, follow_on, carry * carry * u_u, fade, phase)
 
 
 @kernel
-def must_fold(clock: Clock) -> bool:
-    return not clock.peak / SCALE_RANGE <= clock.scale <= SCALE_RANGE
+def must_fold(scalars: TraceScalars) -> bool:
+    return not scalars.peak / SCALE_RANGE <= scalars.scale <= SCALE_RANGE
 
 
 @kernel
-def after_fold(clock: Clock, question: int) -> Clock:
-    peak = 1.0 if clock.scale else first_peak(question)
-    return Clock(1.0, peak, clock.follow_on, clock.square, clock.fade, clock.phase)
+def after_fold(scalars: TraceScalars, question: int) -> TraceScalars:
+    peak = 1.0 if scalars.scale else first_peak(question)
+    return TraceScalars(1.0, peak, scalars.follow_on, scalars.square, scalars.fade, scalars.phase)
 
 
 @kernel
@@ -191,8 +191,10 @@ def first_peak(question: int) -> float:
 
 
 @kernel
-def after_restamp(clock: Clock) -> Clock:
-    return Clock(clock.scale, clock.peak, clock.follow_on, clock.square, 1.0, clock.phase)
+def after_restamp(scalars: TraceScalars) -> TraceScalars:
+    return TraceScalars(
+        scalars.scale, scalars.peak, scalars.follow_on, scalars.square, 1.0, scalars.phase
+    )
 
 
 @kernel

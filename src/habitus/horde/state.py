@@ -6,7 +6,7 @@ import numpy as np
 
 from habitus.core.jit import kernel
 from habitus.core.part import Array
-from habitus.horde.rules import Clock, Terms, first_peak
+from habitus.horde.rules import Terms, TraceScalars, first_peak
 
 RECENT, LASTING = 100, 1000
 """The windows, in steps, of the two averages of error that measure progress."""
@@ -26,7 +26,7 @@ def layout(features: int, signals: int, questions: int, rule: str) -> Layout:
         "base": ((questions, features, signals), np.float32),
         "trace": ((questions, features), np.float32),
         "credit": ((questions, signals), np.float32),
-        "clocks": ((questions, len(Clock._fields)), np.float64),
+        "clocks": ((questions, len(TraceScalars._fields)), np.float64),
         "errors": ((questions, 4), np.float64),
         "helper_base": ((corrected, features, signals), np.float32),
         "helper_credit": ((corrected, signals), np.float32),
@@ -87,12 +87,12 @@ def terms_at(table: Array, question: int) -> Terms:
 
 
 @kernel
-def clock_at(clocks: Array, question: int) -> Clock:
+def scalars_at(clocks: Array, question: int) -> TraceScalars:
     c = clocks[question]
-    return Clock(c[0], c[1], c[2], c[3], c[4], c[5])
+    return TraceScalars(c[0], c[1], c[2], c[3], c[4], c[5])
 
 
 @kernel
-def store_clock(clocks: Array, question: int, clock: Clock) -> None:
-    for field in range(len(clock)):
-        clocks[question, field] = clock[field]
+def store_scalars(clocks: Array, question: int, scalars: TraceScalars) -> None:
+    for field in range(len(scalars)):
+        clocks[question, field] = scalars[field]

@@ -13,7 +13,7 @@ GROUP, GROUP_WEIGHTS = 8, 2048
 """Rows are read side by side in groups of at least this many rows and weights."""
 
 CACHED = -1
-"""The `Rows.onward` of rows that are probably in the cache, where prefetching only costs time."""
+"""The `SweptRows.onward` of rows that are probably in the cache, where prefetching is a waste."""
 
 WIDE, NARROW = 64, 16
 """Signals held in registers at once: as many as fit, and then the rest."""
@@ -22,7 +22,7 @@ FEW = 6
 """Below this many signals, single numbers are quicker than mostly empty vectors."""
 
 
-class Rows(NamedTuple):
+class SweptRows(NamedTuple):
     """Which rows to visit, and for each its weight in the two sums and in the change."""
 
     numbers: Array
@@ -46,7 +46,9 @@ class Change(NamedTuple):
 
 
 @kernel
-def sweep(matrix: Array, rows: Rows, change: Change, sums_now: Array, sums_then: Array) -> None:
+def sweep(
+    matrix: Array, rows: SweptRows, change: Change, sums_now: Array, sums_then: Array
+) -> None:
     """Put Σ now·row and Σ then·row, from before the change, in the two sums."""
     signals = matrix.shape[1]
     if signals == 1 and rows.in_order:
@@ -61,7 +63,7 @@ def sweep(matrix: Array, rows: Rows, change: Change, sums_now: Array, sums_then:
 
 @kernel
 def _sweep_tiles(
-    matrix: Array, rows: Rows, change: Change, now: Array, then: Array, dither: float32 | None
+    matrix: Array, rows: SweptRows, change: Change, now: Array, then: Array, dither: float32 | None
 ) -> None:
     count, signals = len(rows.numbers), matrix.shape[1]
     clear(now[:signals])
@@ -79,7 +81,7 @@ def _sweep_tiles(
 @kernel(inline="always")
 def _tile(
     matrix: Array,
-    rows: Rows,
+    rows: SweptRows,
     change: Change,
     sums_now: Array,
     sums_then: Array,
@@ -113,7 +115,7 @@ def _tile(
 
 
 @kernel
-def _sweep_down(matrix: Array, rows: Rows, change: Change) -> tuple[float32, float32]:
+def _sweep_down(matrix: Array, rows: SweptRows, change: Change) -> tuple[float32, float32]:
     """With one signal and every row, the vectors can run down the rows instead."""
     sum_now = sum_then = load(matrix, 0, 0, NARROW)
     credit, push, count = change.credit[0], change.push[0], len(rows.numbers)
@@ -131,7 +133,7 @@ def _sweep_down(matrix: Array, rows: Rows, change: Change) -> tuple[float32, flo
 
 @kernel
 def _sweep_singly(
-    matrix: Array, rows: Rows, change: Change, sums_now: Array, sums_then: Array
+    matrix: Array, rows: SweptRows, change: Change, sums_now: Array, sums_then: Array
 ) -> None:
     for signal in range(matrix.shape[1]):
         credit, push = change.credit[signal], change.push[signal]

@@ -10,13 +10,13 @@ from habitus.core.jit import kernel
 from habitus.core.part import Array
 from habitus.horde.rules import raised, rescaled
 from habitus.horde.sweeps import NARROW
-from habitus.horde.transition import Transition
+from habitus.horde.transition import GvfTransition
 from habitus.horde.vectors import load, store, total
 
 
 @kernel
 def raise_sparse(
-    trace: Array, live: Array, count: int, seen: Transition, gain: float32
+    trace: Array, live: Array, count: int, seen: GvfTransition, gain: float32
 ) -> tuple[float, float, int]:
     """Add gain·x. Returns the old trace's dot products with x and x′, and the live count."""
     rows, now, then = seen.rows, seen.now, seen.then
@@ -36,7 +36,7 @@ def raise_sparse(
 
 @kernel
 def raise_dense(
-    trace: Array, count: int, seen: Transition, gain: float32
+    trace: Array, count: int, seen: GvfTransition, gain: float32
 ) -> tuple[float, float, int]:
     trace_now = trace_then = load(trace, 0, 0, NARROW)
     now, then = seen.now, seen.then

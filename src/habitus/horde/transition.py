@@ -11,7 +11,7 @@ from habitus.horde.question import Question
 from habitus.horde.rules import Terms
 
 
-class Transition(Part):
+class GvfTransition(Part):
     """Write into `rho`, `pi`, `gamma`, `stop`, `rate`, `divergence` (one number a question),
     `outcomes`, `dt`, `terminated` and `truncated`. Each keeps its value until it is written again.
 

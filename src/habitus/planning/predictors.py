@@ -9,7 +9,7 @@ from habitus.core.part import Array, Part
 from habitus.features.basis import Basis
 from habitus.features.states import UNSEEN
 from habitus.horde import sweeps
-from habitus.horde.learner import Learner
+from habitus.horde.learner import GvfLearner
 from habitus.horde.question import Question
 from habitus.horde.rules import Terms
 from habitus.horde.state import bytes_needed, layout
@@ -31,7 +31,7 @@ class Predictors(Part):
                 "Use fewer options, or lower models.max_features or max_outcomes."
             )
         questions = [Question(lam=settings.lam)] * max(count, 1)
-        self.horde = Learner(self.rows, signals, questions, True, rule)
+        self.horde = GvfLearner(self.rows, signals, questions, True, rule)
         self.seen = self.horde.transition
         self.set_step_size(settings.step_size)
         self.prediction = np.zeros(signals, float32)

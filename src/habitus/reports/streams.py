@@ -157,7 +157,7 @@ class StreamReport:
         return "partly covered" if thin_share > 0.1 else "well covered"
 
     def _surprises(self) -> Section:
-        moments, clocked = self.digest.moments, bool(self.log.clock)
+        moments, clocked = self.digest.anomalies, bool(self.log.clock)
         header = ["Row", *["Time"] * clocked, "Surprise", "Most surprising signal", "Its reading"]
         rows = [
             [

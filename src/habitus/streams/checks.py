@@ -8,6 +8,7 @@ from itertools import islice
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from habitus.core.errors import InputError, unknown
 from habitus.core.part import Array
@@ -16,14 +17,14 @@ LARGEST = 1e60
 """The blend sums fourth powers of the readings."""
 
 
-def label(value: Any) -> str:
+def label(value: object) -> str:
     """The name of a signal or an action. 1 and 1.0 are the same, and (1, 2) is `1/2`."""
     if isinstance(value, tuple | list | np.ndarray):
         return "/".join(map(label, value))
     return f"{value + 0.0:.15g}" if isinstance(value, float | np.floating) else str(value)
 
 
-def names(kind: str, given: Iterable[Any], most: int) -> tuple[str, ...]:
+def names(kind: str, given: Iterable[object], most: int) -> tuple[str, ...]:
     if isinstance(given, str) or not isinstance(given, Iterable):
         raise InputError(f"The {kind}s must be a list, not {given!r}.")
     found = tuple(map(label, islice(given, most + 1)))
@@ -34,7 +35,7 @@ def names(kind: str, given: Iterable[Any], most: int) -> tuple[str, ...]:
     return found
 
 
-def table(given: Any, rows: bool) -> Array:
+def table(given: ArrayLike, rows: bool) -> Array:
     """With a column a signal, from many `rows` or from one reading."""
     values = numbers("Readings", given)
     if values.ndim > 1 + rows or values.ndim < rows:
@@ -59,13 +60,13 @@ def readings(values: Array, signals: Sequence[str]) -> None:
         )
 
 
-def one_each(rows: int, **columns: Any) -> None:
+def one_each(rows: int, **columns: ArrayLike | None) -> None:
     for name, given in columns.items():
         if given is not None and np.shape(given)[:1] != (rows,):
             raise InputError(f"There must be as many {name} as readings, {rows}.")
 
 
-def action_numbers(actions: Any, known: Sequence[str]) -> list[int]:
+def action_numbers(actions: Iterable[object], known: Sequence[str]) -> list[int]:
     places = {name: number for number, name in enumerate(known)}
     return [
         places[each] if isinstance(each, str) and each in places else action_number(each, known)
@@ -83,7 +84,7 @@ def action_number(action: Any, known: Sequence[str]) -> int:
     return known.index(label(action))
 
 
-def probabilities(given: Any) -> Array:
+def probabilities(given: ArrayLike) -> Array:
     """NaN becomes 0, which asks for an estimate."""
     chances = numbers("Probabilities", given)
     if chances.ndim != 1:
@@ -93,7 +94,7 @@ def probabilities(given: Any) -> Array:
     return np.nan_to_num(chances)
 
 
-def numbers(name: str, given: Any) -> Array:
+def numbers(name: str, given: ArrayLike) -> Array:
     """A new array. Whatever marks a missing value becomes NaN, and a duration becomes seconds."""
     try:
         values = np.asanyarray(given)
@@ -110,7 +111,7 @@ def numbers(name: str, given: Any) -> Array:
         raise InputError(f"{name} must be numbers: {error}.") from None
 
 
-def missing(value: Any) -> bool:
+def missing(value: object) -> bool:
     """None, NaN, or pandas's NA or NaT."""
     if value is None or type(value).__name__ in ("NAType", "NaTType"):
         return True

@@ -3,9 +3,10 @@
 import math
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from habitus.core.errors import InputError
 from habitus.core.part import Array
@@ -36,7 +37,7 @@ class Clock:
     and those learned before a zone was known stay in place.
     """
 
-    def plain(self, time: Any, past: Forecaster) -> float | None:
+    def plain(self, time: object, past: Forecaster) -> float | None:
         """The seconds of one time that needs neither `check` nor `accept`, as most do."""
         if not self.clocked:
             return 0.0 if time is None else None
@@ -48,7 +49,9 @@ class Clock:
             return None
         return time if past.time <= time < math.inf else None
 
-    def check(self, rows: int, given: Any, offsets: Any, past: Forecaster | None) -> Times:
+    def check(
+        self, rows: int, given: ArrayLike | None, offsets: ArrayLike | None, past: Forecaster | None
+    ) -> Times:
         """The times of the next rows. This changes nothing."""
         if past and (given is not None) != self.clocked and (self.required or not self.clocked):
             had = "had a time, so every one needs" if self.clocked else "had no time, so none has"
@@ -80,7 +83,7 @@ class Clock:
         self.shift = float(offsets[-1]) - self.first_offset
         return seconds + (offsets - self.first_offset)
 
-    def _read(self, given: Any, offsets: Any, latest: float) -> Times:
+    def _read(self, given: ArrayLike, offsets: ArrayLike | None, latest: float) -> Times:
         seconds, written, naive = dates.seconds(given)
         if seconds.ndim != 1 or not np.isfinite(seconds).all():
             raise InputError("Each reading's time must be one finite number of seconds, or a date.")

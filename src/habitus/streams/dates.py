@@ -6,6 +6,7 @@ from typing import Any
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from habitus.core.errors import InputError
 from habitus.core.part import Array
@@ -23,9 +24,9 @@ def zone_named(name: str) -> ZoneInfo:
         raise InputError(f"{name!r} is not a time zone. Give one such as Europe/Paris.") from None
 
 
-def seconds(given: Any) -> tuple[Array, Array | None, bool]:
+def seconds(given: ArrayLike) -> tuple[Array, Array | None, bool]:
     """Seconds, the offsets that the dates carry, and whether they are dates without a zone."""
-    dates = getattr(given, "dt", given)
+    dates: Any = getattr(given, "dt", given)
     if hasattr(dates, "to_timestamp") and hasattr(dates, "start_time"):  # Periods.
         return seconds(dates.start_time)
     if getattr(dates, "tz", None) is not None:

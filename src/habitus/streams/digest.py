@@ -18,10 +18,10 @@ MOST_CELLS = 3_000_000
 MOST_ROWS = 50_000
 """With more predictions or more rows than these, only every nth row is kept."""
 
-_MOMENTS, _APART = 10, 20
+_ANOMALIES, _APART = 10, 20
 
 
-class Moment(NamedTuple):
+class Anomaly(NamedTuple):
     surprise: float
     row: int
     stamp: str
@@ -124,7 +124,7 @@ class Digest:
         self.supported = np.zeros((kept, len(predictor.questions)), bool)
         self.peak_surprise = np.zeros(kept)
         self.coverage = [Coverage() for _ in predictor.actions]
-        self.moments: list[Moment] = []
+        self.anomalies: list[Anomaly] = []
 
     @property
     def usual_step(self) -> float:
@@ -153,18 +153,18 @@ class Digest:
 
     def _note_moments(self, block: Block, forecasts: Forecasts) -> None:
         """Keep the most surprising rows, but only one of any that are close together."""
-        found = self.moments
-        for row in np.argsort(-forecasts.surprise)[: _MOMENTS * _APART].tolist():
+        found = self.anomalies
+        for row in np.argsort(-forecasts.surprise)[: _ANOMALIES * _APART].tolist():
             if (
-                len(self.moments) == _MOMENTS
-                and forecasts.surprise[row] < self.moments[-1].surprise
+                len(self.anomalies) == _ANOMALIES
+                and forecasts.surprise[row] < self.anomalies[-1].surprise
             ):
                 break
             signal, stamp = forecasts.culprits[row], block.stamps[row].as_py()
             surprise, reading = forecasts.surprise[row], block.readings[row, signal]
-            found = [*found, Moment(surprise, self.seen + row + 1, stamp, signal, reading)]
-        self.moments = []
-        for moment in sorted(found, reverse=True):
-            apart = all(abs(moment.row - other.row) >= _APART for other in self.moments)
-            if apart and moment.surprise and len(self.moments) < _MOMENTS:
-                self.moments.append(moment)
+            found = [*found, Anomaly(surprise, self.seen + row + 1, stamp, signal, reading)]
+        self.anomalies = []
+        for anomaly in sorted(found, reverse=True):
+            apart = all(abs(anomaly.row - other.row) >= _APART for other in self.anomalies)
+            if apart and anomaly.surprise and len(self.anomalies) < _ANOMALIES:
+                self.anomalies.append(anomaly)

@@ -9,7 +9,7 @@ from habitus.core.part import Array, Part
 from habitus.streams.history import History
 from habitus.streams.horizons import Horizon
 from habitus.streams.levels import Levels
-from habitus.streams.outlook import Outlook
+from habitus.streams.on_policy import OnPolicyEnsemble
 from habitus.streams.situations import Situation
 from habitus.streams.steady import Steady
 from habitus.streams.support import Support
@@ -33,7 +33,7 @@ class Forecaster(Part):
         signals = stages[-1]
         self.steady, self.history = Steady(signals), History(signals)
         self.levels, self.situation = Levels(stages), Situation(stages, clocked)
-        self.outlook = Outlook(self.history, self.levels, self.situation, horizons)
+        self.outlook = OnPolicyEnsemble(self.history, self.levels, self.situation, horizons)
         self.what_if = WhatIf(self.levels, self.situation, signals, horizons, actions)
         self.surprise = Surprise(signals, len(horizons))
         self.support = Support(actions, len(horizons))

@@ -2,7 +2,7 @@
 
 import csv
 import io
-from typing import IO, Any
+from typing import IO
 
 import numpy as np
 import pyarrow as pa
@@ -19,7 +19,7 @@ def write_header(file: IO[bytes], predictor: Predictor, clocked: bool) -> None:
     file.write(line.getvalue().removesuffix("\r\n").encode() + b"\n")
 
 
-def write_rows(file: IO[bytes], stamps: Any, forecasts: Forecasts) -> None:
+def write_rows(file: IO[bytes], stamps: pa.Array, forecasts: Forecasts) -> None:
     """Every number in full, so that reading it back is exact. NaN is an empty cell, and so is a
     what-if answer that the log does not support.
     """
@@ -33,5 +33,5 @@ def write_rows(file: IO[bytes], stamps: Any, forecasts: Forecasts) -> None:
     file.write(b"\n")
 
 
-def _lists(cells: Any, length: int) -> Any:
+def _lists(cells: pa.Array, length: int) -> pa.ListArray:
     return pa.ListArray.from_arrays(np.arange(0, len(cells) + 1, length, dtype=np.int32), cells)

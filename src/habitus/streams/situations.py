@@ -9,7 +9,7 @@ from habitus.core.part import Part
 from habitus.core.snapshot import require_within
 from habitus.features.columns import Columns, Field
 from habitus.features.tiles import Tiles, Tiling, tilings
-from habitus.horde.learner import Learner
+from habitus.horde.learner import GvfLearner
 from habitus.horde.question import Question
 from habitus.streams.history import MEAN, TREND, History
 from habitus.streams.questions import Questions
@@ -87,7 +87,7 @@ class TileHorde(Part):
         features = situation.tiles.size if questions else 1
         alpha = step_size / len(situation.active)
         asked = [Question(lam=LAMBDA)] * max(questions, 1)
-        self.learner = Learner(features, signals, asked, True, rule, alpha)
+        self.learner = GvfLearner(features, signals, asked, True, rule, alpha)
         # Each question has its own cumulants, so they go in as the outcomes of a sure stop.
         self.learner.transition.stop[:] = 1
         self.learner.transition.outcomes, self.values = np.zeros(

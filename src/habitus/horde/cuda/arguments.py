@@ -1,18 +1,28 @@
 """What the GPU's kernels are given."""
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
+
+from numpy.typing import ArrayLike
 
 from habitus.core.part import Array
 from habitus.horde.rules import Plan
 
+DeviceArray: TypeAlias = Any
+"""An array in the GPU's memory. Numba, its simulator, CuPy and PyTorch each have a class for it."""
+
+HostOrDevice: TypeAlias = ArrayLike | DeviceArray
+
+CudaKernel: TypeAlias = Any
+"""What `cuda.jit` returns, which is of another class in the simulator."""
+
 GAIN, RHO, FOLDS, PLAN_WIDTH = range(len(Plan._fields), len(Plan._fields) + 4)
-"""The columns of `Books.plans` after those of a `Plan`."""
+"""The columns of `TraceArrays.plans` after those of a `Plan`."""
 
 PARTIALS = 8
 """How many partial sums of squared errors each block of signals leaves."""
 
 
-class Weights(NamedTuple):
+class WeightArrays(NamedTuple):
     """The arrays of `state.layout` that have a signal axis."""
 
     base: Array
@@ -22,7 +32,7 @@ class Weights(NamedTuple):
     helper_overlap: Array
 
 
-class Books(NamedTuple):
+class TraceArrays(NamedTuple):
     """The rest of `state.layout`, and the notes that one kernel leaves for the next."""
 
     trace: Array
@@ -39,15 +49,15 @@ class Books(NamedTuple):
 
 
 class Features(NamedTuple):
-    """As in `Transition`, except that an entry may be 0 in both x and x′."""
+    """As in `GvfTransition`, except that an entry may be 0 in both x and x′."""
 
-    rows: Any
-    values: Any
+    rows: DeviceArray
+    values: DeviceArray
     """`now` and `then`."""
     length: int
 
 
-class Facts(NamedTuple):
+class StepScalars(NamedTuple):
     """The single numbers of one step."""
 
     rule: int

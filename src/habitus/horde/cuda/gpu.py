@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
 
 import numpy as np
 from numba import cuda
@@ -13,14 +12,22 @@ from habitus.core.snapshot import restore
 from habitus.horde import rules, state
 from habitus.horde.batch import Batch
 from habitus.horde.cpu import too_large
-from habitus.horde.cuda import residents, sweeps, traces
-from habitus.horde.cuda.arguments import PARTIALS, PLAN_WIDTH, Books, Facts, Weights
+from habitus.horde.cuda import device_arrays, sweeps, traces
+from habitus.horde.cuda.arguments import (
+    PARTIALS,
+    PLAN_WIDTH,
+    DeviceArray,
+    HostOrDevice,
+    StepScalars,
+    TraceArrays,
+    WeightArrays,
+)
 from habitus.horde.cuda.launcher import Launcher
 from habitus.horde.cuda.mirror import Mirror
 from habitus.horde.cuda.predictions import Predictions
-from habitus.horde.learner import Learner
+from habitus.horde.learner import GvfLearner
 from habitus.horde.question import Question
-from habitus.horde.transition import Transition
+from habitus.horde.transition import GvfTransition
 
 # A horde's size sets its grid, so Numba's advice to use a larger one cannot be taken.
 warnings.filterwarnings("ignore", "(?s).*Grid size .* under-utilization")
@@ -42,13 +49,13 @@ class Gpu:
         self.span = sweeps.span_for(*self.shape, self.corrected)
         self.blocks = sweeps.blocks_for(signals, self.span)
         self._allocate(features, rule)
-        self.intake = residents.ResidentIntake(Transition(*self.design[:4]), questions, rule)
+        self.intake = device_arrays.DeviceIntake(GvfTransition(*self.design[:4]), questions, rule)
         self.mirror = Mirror(self.intake)
         self.flag = cuda.mapped_array(1, np.int64)  # The host sees it change without asking.
         self.flag[0] = -1
         self.negligible = rules.NEGLIGIBLE if sparse else rules.TINY
-        self.spare: list[Any] = []
-        self.launchers: list[Any] = []
+        self.spare: list[DeviceArray] = []
+        self.launchers: list[Launcher] = []
 
     def _allocate(self, features: int, rule: str) -> None:
         questions, signals = self.shape
@@ -69,8 +76,8 @@ class Gpu:
                 self.arrays[name] = cuda.to_device(
                     np.full(shape, state.start_of(name, questions), dtype)
                 )
-        self.weights = Weights(*(self.arrays[name] for name in Weights._fields))
-        self.books = Books(*(self.arrays[name] for name in Books._fields))
+        self.weights = WeightArrays(*(self.arrays[name] for name in WeightArrays._fields))
+        self.traces = TraceArrays(*(self.arrays[name] for name in TraceArrays._fields))
 
     @property
     def diverged(self) -> int:
@@ -82,32 +89,32 @@ class Gpu:
         if self.diverged >= 0:
             raise self.divergence(self.diverged)
 
-    def update(self, x: Any, signals: Any, x_next: Any) -> Predictions:
+    def update(self, x: HostOrDevice, signals: HostOrDevice, x_next: HostOrDevice) -> Predictions:
         mirror, seen = self.mirror, self.intake.transition
         mirror.observe(x, signals, x_next)
         ended = seen.terminated or seen.truncated
         overlaps = seen.now_now, seen.now_then, seen.then_then
-        facts = Facts(self.rule, seen.dt, seen.terminated, ended, seen.norm, *overlaps)
+        step = StepScalars(self.rule, seen.dt, seen.terminated, ended, seen.norm, *overlaps)
         out = self.spare.pop() if self.spare else cuda.device_array(self.shape, np.float32)
         observed = mirror.signals, mirror.outcomes
         arguments = [
-            (self.books, mirror.terms, mirror.features, facts),
-            (self.weights, self.books, mirror.features, observed, out, self.flag),
-            (self.books, self.negligible),
+            (self.traces, mirror.terms, mirror.features, step),
+            (self.weights, self.traces, mirror.features, observed, out, self.flag),
+            (self.traces, self.negligible),
         ]
         self.launchers = self.launchers or self._launchers(arguments)
         for launch, given in zip(self.launchers, arguments, strict=True):
             launch(*given)
         return Predictions(out, self.wait, self.spare)
 
-    def _launchers(self, arguments: list[Any]) -> list[Any]:
+    def _launchers(self, arguments: Sequence[Sequence[object]]) -> list[Launcher]:
         """The three kernels, fixed to these types so that a launch need not work them out."""
         questions = self.shape[0]
         sweep = sweeps.sweep_kernel(self.corrected, self.span)
         return [
             Launcher(traces.raise_traces, arguments[0], questions, traces.TEAM),
             Launcher(sweep, arguments[1], questions * self.blocks, sweeps.BLOCK),
-            Launcher(traces.close_books, arguments[2], questions, traces.TEAM),
+            Launcher(traces.finish_step, arguments[2], questions, traces.TEAM),
         ]
 
     def learn(self, batch: Batch, out: Array) -> Iterator[None]:
@@ -121,13 +128,13 @@ class Gpu:
             yield
         self.wait()
 
-    def predict(self, x: Any, questions: Array) -> Predictions:
+    def predict(self, x: HostOrDevice, questions: Array) -> Predictions:
         x = self.intake.checked_features("x", x)
-        x = x if residents.is_resident(x) else cuda.to_device(x)
+        x = x if device_arrays.is_on_device(x) else cuda.to_device(x)
         out = cuda.device_array((len(questions), self.shape[1]), np.float32)
         sweeps.predict[len(questions) * sweeps.blocks_for(self.shape[1]), sweeps.BLOCK](
             self.weights,
-            self.books.trace,
+            self.traces.trace,
             x,
             self.intake.sparse,
             cuda.to_device(questions),
@@ -139,7 +146,7 @@ class Gpu:
     def fill(self, weights: Array) -> None:
         self._fill(self.weights.base, weights)
 
-    def _fill(self, base: Any, weights: Array) -> None:
+    def _fill(self, base: DeviceArray, weights: Array) -> None:
         weights = np.ascontiguousarray(np.atleast_2d(weights), np.float32)
         if weights.ndim == 3:
             base.copy_to_device(weights)
@@ -156,7 +163,7 @@ class Gpu:
         return norm | {name: self.fetch(name) for name in state.SAVED}
 
     def restore(self, arrays: dict[str, Array]) -> None:
-        learner = Learner(*self.design)  # It knows what to refuse.
+        learner = GvfLearner(*self.design)  # It knows what to refuse.
         restore(learner, arrays)
         self.intake.transition.norm = learner.transition.norm
         for name in state.SAVED:

@@ -5,6 +5,8 @@ from typing import Any
 
 from numba import config
 
+from habitus.horde.cuda.arguments import CudaKernel
+
 
 class Launcher:
     """Keeps the words that each argument was turned into, for as long as it is the same object.
@@ -13,7 +15,9 @@ class Launcher:
     step. This reaches into numba-cuda, whose version the `cuda` extra therefore pins.
     """
 
-    def __init__(self, kernel: Any, example: Sequence[Any], blocks: int, threads: int) -> None:
+    def __init__(
+        self, kernel: CudaKernel, example: Sequence[object], blocks: int, threads: int
+    ) -> None:
         self.configured = kernel.specialize(*example)[blocks, threads]
         if not config.ENABLE_CUDASIM:
             from cuda.core import LaunchConfig, launch
@@ -24,7 +28,7 @@ class Launcher:
             self.launch, self.where = launch, (self.configured.stream, shape, function)
             self.known: list[tuple[Any, list[Any]]] = [(None, [])] * len(example)
 
-    def __call__(self, *arguments: Any) -> None:
+    def __call__(self, *arguments: object) -> None:
         if config.ENABLE_CUDASIM:
             self.configured(*arguments)
             return

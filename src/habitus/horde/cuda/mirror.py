@@ -1,18 +1,16 @@
 """The GPU's copy of the current transition."""
 
-from typing import Any
-
 import numpy as np
 from numba import cuda
 
 from habitus.core.part import Array
 from habitus.horde.bounds import require_shape
-from habitus.horde.cuda.arguments import Features
-from habitus.horde.cuda.residents import (
+from habitus.horde.cuda.arguments import DeviceArray, Features, HostOrDevice
+from habitus.horde.cuda.device_arrays import (
     UNCLAIMED,
-    ResidentIntake,
+    DeviceIntake,
     convert,
-    is_resident,
+    is_on_device,
     merge,
     over,
 )
@@ -22,7 +20,7 @@ from habitus.horde.intake import TERMS
 class Mirror:
     """Uploads what came from the host, and converts in place what was already on the GPU."""
 
-    def __init__(self, intake: ResidentIntake) -> None:
+    def __init__(self, intake: DeviceIntake) -> None:
         self.intake, self.seen = intake, intake.transition
         self.stream = cuda.default_stream()  # Naming it makes a copy queue, and not wait.
         self.sent_terms = self.seen.terms.copy()
@@ -32,28 +30,28 @@ class Mirror:
         self.overlaps = cuda.device_array(3, np.float64)
         self._make_room(1)
 
-    def observe(self, x: Any, signals: Any, x_next: Any) -> None:
+    def observe(self, x: HostOrDevice, signals: HostOrDevice, x_next: HostOrDevice) -> None:
         intake = self.intake
-        resident_signals = None
-        if is_resident(signals):
-            resident_signals, signals = intake.numbers("signals", signals), self.seen.signals
-            require_shape("signals", tuple(resident_signals.shape), signals.shape)
-            intake.require_bounds("signals", resident_signals)
-        if is_resident(x) or is_resident(x_next):
+        device_signals = None
+        if is_on_device(signals):
+            device_signals, signals = intake.numbers("signals", signals), self.seen.signals
+            require_shape("signals", tuple(device_signals.shape), signals.shape)
+            intake.require_bounds("signals", device_signals)
+        if is_on_device(x) or is_on_device(x_next):
             x, x_next = intake.checked_features("x", x), intake.checked_features("x_next", x_next)
             nothing = np.zeros(0 if intake.sparse else intake.features)
             intake.observe(nothing, signals, nothing)
             self._merge(
-                *(each if is_resident(each) else cuda.to_device(each) for each in (x, x_next))
+                *(each if is_on_device(each) else cuda.to_device(each) for each in (x, x_next))
             )
         else:
             self._send_features(intake.observe(x, signals, x_next))
-        if resident_signals is None:
+        if device_signals is None:
             self.signals.copy_to_device(self.seen.signals, self.stream)
         else:
-            over(convert, self.signals.size)(resident_signals, self.signals)
+            over(convert, self.signals.size)(device_signals, self.signals)
         self._send_terms()
-        if "stop" in intake.residents or self.seen.stop.any():
+        if "stop" in intake.on_device or self.seen.stop.any():
             self._send_outcomes()
 
     def _make_room(self, count: int) -> None:
@@ -74,7 +72,7 @@ class Mirror:
         features.rows.copy_to_device(self.rows, self.stream)
         features.values.copy_to_device(self.values, self.stream)
 
-    def _merge(self, x: Any, x_next: Any) -> None:
+    def _merge(self, x: DeviceArray, x_next: DeviceArray) -> None:
         features = self._hold(len(x) + len(x_next) if self.intake.sparse else len(x))
         over(merge, 1)(x, x_next, features, self.claims, self.overlaps)
         self.seen.set_overlaps(*self.overlaps.copy_to_host())
@@ -84,16 +82,16 @@ class Mirror:
             self.sent_terms[row] = self.seen.terms[row]
             self.terms[row].copy_to_device(self.sent_terms[row], self.stream)
         for row, name in enumerate(TERMS):
-            if name in self.intake.residents:
+            if name in self.intake.on_device:
                 self.sent_terms[row] = np.nan
-                over(convert, self.intake.questions)(self.intake.residents[name], self.terms[row])
+                over(convert, self.intake.questions)(self.intake.on_device[name], self.terms[row])
 
     def _send_outcomes(self) -> None:
-        outcomes: Array = self.intake.residents.get("outcomes", self.seen.outcomes)
+        outcomes: Array = self.intake.on_device.get("outcomes", self.seen.outcomes)
         if outcomes.size != self.outcomes.size:
             shape = outcomes.size // self.intake.signals, self.intake.signals
             self.outcomes = cuda.device_array(shape, np.float32)
-        if is_resident(outcomes):
+        if is_on_device(outcomes):
             over(convert, outcomes.size)(outcomes, self.outcomes)
         else:
             self.outcomes.copy_to_device(outcomes, self.stream)

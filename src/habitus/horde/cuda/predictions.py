@@ -4,8 +4,10 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from habitus.core.part import Array
+from habitus.horde.cuda.arguments import DeviceArray
 
 
 class Predictions:
@@ -17,7 +19,9 @@ class Predictions:
 
     dtype, ndim = np.dtype(np.float32), 2
 
-    def __init__(self, values: Any, wait: Callable[[], None], spare: list[Any]) -> None:
+    def __init__(
+        self, values: DeviceArray, wait: Callable[[], None], spare: list[DeviceArray]
+    ) -> None:
         self._values, self._wait, self._spare = values, wait, spare
         self.shape = tuple(values.shape)
 
@@ -40,7 +44,7 @@ class Predictions:
         self._wait()
         return self._values.__cuda_array_interface__
 
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
         if copy is False:
             raise ValueError("Predictions on the GPU must be copied to reach the host.")
         self._wait()

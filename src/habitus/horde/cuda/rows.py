@@ -11,13 +11,13 @@ from numpy import float32, uint32
 
 from habitus.core.part import Array
 from habitus.horde import rules
-from habitus.horde.cuda.arguments import Books, Features
+from habitus.horde.cuda.arguments import Features, TraceArrays
 
 BLOCK = 128
 """Threads in a block."""
 
 _NONE = float32(0)
-_FADE = rules.Clock._fields.index("fade")
+_FADE = rules.TraceScalars._fields.index("fade")
 
 
 @cuda.jit(device=True)
@@ -91,18 +91,24 @@ def move_helpers(
 
 @cuda.jit(device=True)
 def fold(
-    matrix: Array, first: int, books: Books, question: int, change: tuple, fades: bool, held: Array
+    matrix: Array,
+    first: int,
+    arrays: TraceArrays,
+    question: int,
+    change: tuple,
+    fades: bool,
+    held: Array,
 ) -> None:
     """Pay the credit into the live rows, and clear it."""
     credit, dither = change
-    rows, count, trace = books.live[question], books.live_count[question], books.trace[question]
+    rows, count, trace = arrays.live[question], arrays.live_count[question], arrays.trace[question]
     for start in range(0, count, len(held)):
         _ask(matrix, first, rows, start, count, held)
         for ahead in range(len(held)):
             if start + ahead < count:
                 number, keep = rows[uint32(start + ahead)], float32(1)
                 if fades:
-                    keep = float32(books.clocks[question, _FADE] / books.stamps[question, number])
+                    keep = float32(arrays.clocks[question, _FADE] / arrays.stamps[question, number])
                 row, amount = matrix[number], trace[number]
                 for own in range(held.shape[1]):
                     kept = keep * held[ahead, own]

@@ -2,7 +2,6 @@
 
 import math
 from functools import cache
-from typing import Any
 
 from numba import cuda
 from numpy import float32, int64, uint32
@@ -10,7 +9,15 @@ from numpy import float32, int64, uint32
 from habitus.core.part import Array
 from habitus.horde import rules
 from habitus.horde.cuda import rows
-from habitus.horde.cuda.arguments import FOLDS, GAIN, PARTIALS, Books, Features, Weights
+from habitus.horde.cuda.arguments import (
+    FOLDS,
+    GAIN,
+    PARTIALS,
+    CudaKernel,
+    Features,
+    TraceArrays,
+    WeightArrays,
+)
 from habitus.horde.cuda.rows import BLOCK, gather, scatter
 from habitus.horde.rules import Plan
 
@@ -34,20 +41,20 @@ def blocks_for(signals: int, span: int = 1) -> int:
 
 
 @cache
-def sweep_kernel(corrected: bool, span: int) -> Any:
+def sweep_kernel(corrected: bool, span: int) -> CudaKernel:
     """The step's middle kernel. Without helpers it needs fewer registers, so more threads run."""
     ahead, ahead_folding = max(1, IN_FLIGHT // span), max(1, IN_FLIGHT_FOLDING // span)
 
     def sweep(
-        weights: Weights,
-        books: Books,
+        weights: WeightArrays,
+        arrays: TraceArrays,
         features: Features,
         observed: tuple[Array, Array],
         out: Array,
         diverged: Array,
     ) -> None:
         question, block, first = _place(out.shape[1], span)
-        plan, gain = _plan_at(books.plans, question), books.plans[question, GAIN]
+        plan, gain = _plan_at(arrays.plans, question), arrays.plans[question, GAIN]
         held, sums = cuda.local.array((ahead, span), float32), cuda.local.array((3, span), float32)
         mine = cuda.local.array((6, span), float32)
         targets, credit, push = mine[0], mine[1], mine[2]
@@ -57,7 +64,7 @@ def sweep_kernel(corrected: bool, span: int) -> Any:
         for own in range(span):
             sums[0, own] = sums[1, own] = sums[2, own] = push[own] = 0
         if corrected:
-            helpers, fades = weights.helper_base[question], books.fades[question]
+            helpers, fades = weights.helper_base[question], arrays.fades[question]
             gather(weights.helper_credit[question], first, helper_credit)
             gather(weights.helper_overlap[question], first, u_h)
             rows.read_helpers(helpers, first, features, fades, sums[2], held)
@@ -84,18 +91,20 @@ def sweep_kernel(corrected: bool, span: int) -> Any:
         scatter(sums[1], out[question], first)
         if not math.isfinite(float32(squares + size)):
             diverged[0] = question
-        if books.plans[question, FOLDS]:
+        if arrays.plans[question, FOLDS]:
             more = cuda.local.array((ahead_folding, span), float32)
             rows.fold(
-                weights.base[question], first, books, question, (credit, plan.dither), False, more
+                weights.base[question], first, arrays, question, (credit, plan.dither), False, more
             )
             if corrected:
-                rows.fold(helpers, first, books, question, (helper_credit, plan.dither), True, more)
+                rows.fold(
+                    helpers, first, arrays, question, (helper_credit, plan.dither), True, more
+                )
         scatter(credit, weights.credit[question], first)
         if corrected:
             scatter(helper_credit, weights.helper_credit[question], first)
             scatter(u_h, weights.helper_overlap[question], first)
-        _tally(books.tallies[question, block], squares, known)
+        _tally(arrays.tallies[question, block], squares, known)
 
     return cuda.jit(sweep)
 
@@ -143,7 +152,7 @@ def _tally(tallies: Array, squares: float32, known: float32) -> None:
 
 @cuda.jit
 def predict(
-    weights: Weights,
+    weights: WeightArrays,
     trace: Array,
     x: Array,
     sparse: bool,

@@ -1,7 +1,6 @@
 """Arguments that are already on the GPU are checked and read there."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 from numba import cuda
@@ -9,20 +8,26 @@ from numpy import float32, float64, int64
 
 from habitus.core.errors import InputError
 from habitus.core.part import Array
-from habitus.horde.bounds import BOUNDS, Bounds, is_outside, require_bounds, require_shape
-from habitus.horde.cuda.arguments import Features
+from habitus.horde.bounds import BOUNDS, Interval, is_outside, require_bounds, require_shape
+from habitus.horde.cuda.arguments import CudaKernel, DeviceArray, Features, HostOrDevice
 from habitus.horde.intake import Intake
+from habitus.horde.question import Question
+from habitus.horde.transition import GvfTransition
 
 BLOCK = 256
 UNCLAIMED = np.iinfo(np.int32).max
 
 
-def is_resident(value: Any) -> bool:
+def is_on_device(value: object) -> bool:
     return hasattr(value, "__cuda_ndarray__") or hasattr(value, "__cuda_array_interface__")
 
 
+def _as_numba_array(array: DeviceArray) -> DeviceArray:
+    return array if hasattr(array, "__cuda_ndarray__") else cuda.as_cuda_array(array)
+
+
 @cuda.jit
-def find_outside(values: Array, bounds: Bounds, found: Array) -> None:
+def find_outside(values: Array, bounds: Interval, found: Array) -> None:
     place = cuda.grid(1)
     low, high, may_be_missing = bounds
     if place < values.size and is_outside(float64(values.flat[place]), low, high, may_be_missing):
@@ -39,7 +44,7 @@ def convert(source: Array, destination: Array) -> None:
 
 @cuda.jit
 def merge(x: Array, x_next: Array, features: Features, claims: Array, overlaps: Array) -> None:
-    """`Transition.observe` for one block of threads. `claims` is empty for dense features."""
+    """`GvfTransition.observe` for one block of threads. `claims` is empty for dense features."""
     lane, (rows, values, count) = cuda.threadIdx.x, features
     for place in range(lane, count, BLOCK):
         if len(claims):
@@ -66,36 +71,38 @@ def merge(x: Array, x_next: Array, features: Features, claims: Array, overlaps: 
         cuda.atomic.add(overlaps, 2, then * then)
 
 
-def over(kernel: Any, size: int) -> Any:
+def over(kernel: CudaKernel, size: int) -> Callable[..., None]:
     """`kernel` with a thread for each of `size` numbers."""
     return kernel[max(1, -(-size // BLOCK)), BLOCK]
 
 
-class ResidentIntake(Intake):
-    """Leaves a device array where it is, and notes such keywords in `residents`."""
+class DeviceIntake(Intake):
+    """Leaves a device array where it is, and notes such keywords in `on_device`."""
 
-    def __init__(self, *args: Any) -> None:
-        super().__init__(*args)
-        self.residents: dict[str, Any] = {}
+    def __init__(self, transition: GvfTransition, questions: Sequence[Question], rule: str) -> None:
+        super().__init__(transition, questions, rule)
+        self.on_device: dict[str, DeviceArray] = {}
         self.found = cuda.mapped_array(1, np.int64)
 
-    def numbers(self, name: str, value: Any) -> Any:
-        if not is_resident(value):
+    def numbers(self, name: str, value: HostOrDevice) -> DeviceArray:
+        if not is_on_device(value):
             return super().numbers(name, value)
-        array = value if hasattr(value, "__cuda_ndarray__") else cuda.as_cuda_array(value)
+        array = _as_numba_array(value)
         if array.dtype.kind not in "biuf" or array.dtype == np.float16:
             raise InputError(f"On the GPU, {name} must hold integers, float32 or float64.")
         return array
 
-    def features_of(self, name: str, x: Any, axes: int = 1) -> Any:
-        if not is_resident(x):
+    def features_of(self, name: str, x: HostOrDevice, axes: int = 1) -> DeviceArray:
+        if not is_on_device(x):
             return super().features_of(name, x, axes)
         x = self.numbers(name, x)
         self.require_feature_form(name, tuple(x.shape), x.dtype, axes)
         return x
 
-    def require_bounds(self, name: str, values: Any, bounds: Bounds | None = None) -> None:
-        if is_resident(values):
+    def require_bounds(
+        self, name: str, values: DeviceArray, bounds: Interval | None = None
+    ) -> None:
+        if is_on_device(values):
             self.found[0] = 0
             over(find_outside, values.size)(values, bounds or BOUNDS[name], self.found)
             cuda.synchronize()
@@ -104,28 +111,28 @@ class ResidentIntake(Intake):
             values = to_host(values)
         require_bounds(name, values, bounds)
 
-    def checked_features(self, name: str, x: Any) -> Any:
+    def checked_features(self, name: str, x: HostOrDevice) -> DeviceArray:
         x = self.features_of(name, x)
         self.require_bounds(name, x, self.feature_bounds)
         return x
 
-    def describe(self, given: Mapping[str, Any]) -> None:
-        self.residents.clear()
+    def describe(self, given: Mapping[str, HostOrDevice]) -> None:
+        self.on_device.clear()
         super().describe(given)
 
-    def take(self, name: str, value: Any) -> None:
-        if not is_resident(value) or name == "dt":
-            super().take(name, to_host(value) if is_resident(value) else value)
+    def take(self, name: str, value: HostOrDevice) -> None:
+        if not is_on_device(value) or name == "dt":
+            super().take(name, to_host(value) if is_on_device(value) else value)
             return
         values = self.numbers(name, value)
         require_shape(name, tuple(values.shape), *self.shapes[name])
         self.require_bounds(name, values)
-        self.residents[name] = values
+        self.on_device[name] = values
 
 
-def to_host(array: Any) -> Array:
+def to_host(array: DeviceArray) -> Array:
     """A copy, whatever the array's strides."""
-    array = array if hasattr(array, "__cuda_ndarray__") else cuda.as_cuda_array(array)
+    array = _as_numba_array(array)
     packed = cuda.device_array(max(1, array.size), np.float64)
     over(convert, array.size)(array, packed)
     return packed.copy_to_host().reshape(tuple(array.shape))

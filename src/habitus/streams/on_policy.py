@@ -21,7 +21,7 @@ RIDGE, LAMBDA = 30.0, 0.97
 STEP_SIZE = 0.2
 
 
-class Outlook(Part):
+class OnPolicyEnsemble(Part):
     """The horde learns each signal twice: what the latest value misses, which suits a drifting
     signal, and what the mean misses, which suits one that keeps coming back.
     """
