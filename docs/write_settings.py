@@ -5,7 +5,6 @@ from pathlib import Path
 import gymnasium
 
 from habitus.agents.registry import AGENTS, agent_class
-from habitus.core.settings import Settings
 from habitus.worlds import WORLDS
 
 PAGE = Path(__file__).with_name("settings.md")
@@ -17,14 +16,9 @@ Give these as keywords, with `--set key=value` or in a `--config` file. A built-
 """
 
 
-def rows(settings, prefix=""):
-    for name, field in type(settings).model_fields.items():
-        value = getattr(settings, name)
-        if isinstance(value, Settings):
-            yield from rows(value, f"{prefix}{name}.")
-        else:
-            shown = "" if value is None else f"`{value}`"
-            yield f"| `{prefix}{name}` | {shown} | {field.description or ''} |\n"
+def rows(settings):
+    for name, value, meaning in settings.described():
+        yield f"| `{name}` | {'' if value is None else f'`{value}`'} | {meaning} |\n"
 
 
 def page():

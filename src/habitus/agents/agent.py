@@ -1,68 +1,82 @@
 """The verbs that every agent shares: `learn`, `predict` and `save`."""
 
+import inspect
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Generic, Protocol, Self, TypeVar
 
 import numpy as np
-from pydantic import BeforeValidator, Field
+from numpy.typing import ArrayLike
+from pydantic import BeforeValidator
 
 from habitus.agents import copying, prediction, saving
-from habitus.agents.drivers import Interaction, PythonDriver, Watcher
-from habitus.agents.environments import Env, opened, preset_for, second_env, twin_maker
-from habitus.agents.examples import Examples
+from habitus.agents.assembly import AgentSettings, Assembly
+from habitus.agents.drivers import Machine, PythonDriver
+from habitus.agents.environments import Env, Observation, opened, preset_for, second_env, twin_maker
 from habitus.agents.progress import progress_bar as show_progress
 from habitus.agents.wiring import Wiring
-from habitus.agents.wrappers import statistics_of
 from habitus.core.errors import InputError, whole_number
 from habitus.core.files import FilePath, Saved, write_saved
 from habitus.core.interrupts import deferred_interrupt
-from habitus.core.locks import FairLock, locked, new_lock
-from habitus.core.part import Array
-from habitus.core.random import Random
-from habitus.core.settings import Settings
+from habitus.core.locks import locked
 from habitus.features.reader import Function
 from habitus.worlds.world import World
 
-if TYPE_CHECKING:
-    from habitus.agents.callbacks import Callback
-
 # Steps run in chunks of about this long: tables grow, and Ctrl-C is heard, between them.
 _CHUNK_SECONDS, _LARGEST_CHUNK = 0.05, 2**14
+_SETTINGS_HEADING = """
+
+Settings, some of whose defaults a built-in world changes. Write `a.b` as `a={"b": ...}`."""
 
 View = Annotated[
     tuple[str, ...] | None, BeforeValidator(lambda x: x.split(",") if isinstance(x, str) else x)
 ]
 """Names of an observation's fields. In its place an agent also accepts a function."""
 
+ViewArgument = str | Sequence[str] | Function | None
 
-class AgentSettings(Settings):
-    episode_limit: int | None = Field(
-        None, ge=1, le=10**12, description="Cut training episodes off after this many steps"
-    )
-    greedy_evaluation: bool = Field(True, description="Whether `evaluate` acts deterministically")
+_S = TypeVar("_S", bound=AgentSettings)
+_M = TypeVar("_M", bound=Machine)
 
 
-class Agent:
-    """A subclass gives a name, settings, and `build`, which returns its compiled state machine.
+class _Default:
+    def __repr__(self) -> str:
+        return "DEFAULT"
 
-    A machine has the kernels `start`, `step`, `probability` and `act`, and a `memory_size`.
-    Threads take turns: whatever touches the machine or the reading holds `_lock`.
-    """
 
-    name: ClassVar[str]
-    Settings: ClassVar[Any]
+DEFAULT: Any = _Default()
+"""An argument that was left out, so that the world's preset or the setting's default applies."""
+
+
+class _Scheduled(Protocol):
+    """What `learn` needs of a `Callback`."""
+
+    def due_after(self, steps: int) -> float: ...
+    def __call__(self, agent: "Agent", /) -> bool | None: ...
+
+
+class Agent(Assembly, Generic[_S, _M]):
+    """A subclass gives a `name`, its `Settings`, and `build`, which returns its `Machine`."""
+
+    settings: _S
+    machine: _M
     views: ClassVar[tuple[str, ...]]
     """The settings that may be functions of the observation."""
     tunable: ClassVar[dict[str, Any]] = {}
     """What `habitus tune` searches: for each setting, a (low, high) range or a list."""
-    made_env = False
-    """Whether the agent made its environment, and so is the one to close it."""
+
+    def __init_subclass__(cls) -> None:
+        """List the settings in the class's docstring, where `help` finds them."""
+        super().__init_subclass__()
+        if hasattr(cls, "Settings"):
+            rows = ("\n    {}={!r}: {}".format(*row) for row in cls.Settings.parse().described())
+            cls.__doc__ = inspect.cleandoc(cls.__doc__ or "") + _SETTINGS_HEADING + "".join(rows)
 
     def __init__(self, env: str | Env, *, seed: int = 0, **settings: Any) -> None:
-        """`env` is an environment or its id. The other keywords are settings."""
+        """`env` is an environment or its id. A setting that is `DEFAULT` counts as left out."""
         seed = whole_number("seed", seed)
+        settings = {name: value for name, value in settings.items() if value is not DEFAULT}
         functions = {
             name: settings.pop(name) for name in self.views if callable(settings.get(name))
         }
@@ -76,50 +90,11 @@ class Agent:
         """Drop the parts of a world's preset that make no sense beside the user's own settings."""
         return preset
 
-    def build(self, wiring: Wiring, random: Random) -> Any:
-        raise NotImplementedError
-
-    def assemble(
-        self,
-        env: Env | None,
-        wiring: Wiring,
-        settings: Any,
-        functions: Mapping[str, Function],
-        seed: int,
-    ) -> None:
-        self.env, self.wiring, self.seed = env, wiring, seed
-        self.settings, self.functions = settings, dict(functions)
-        self.machine = self.build(wiring, Random(seed))
-        self.reader = wiring.connect(functions)
-        self.interaction = Interaction(self.machine, self.reader.percept, settings.episode_limit)
-        self.examples = Examples(self.functions, wiring, self.reader.percept.reading)
-        self.loaded_statistics: dict[str, Array] = {}
-        self.acting_random = Random(seed, stream=2)
-        self.watchers: list[Watcher] = []
-        """Functions called with each training `Transition`. Any selects the Python driver."""
-        self.seconds = 0.0
-        """Time spent learning since the agent was built or loaded, compilation aside."""
-        self.env_is_seeded = False
-        self._driver: PythonDriver | None = None
-        self._growers = [part.reserve for _, part in self.interaction.parts() if part.grows()]
-        self._chunk = 16
-        self._lock, self._learning = FairLock(), new_lock()
-
-    @property
-    def steps(self) -> int:
-        """Environment steps learned from so far."""
-        return self.interaction.steps
-
     @property
     def size(self) -> int:
         """How many values or weights the agent is learning."""
         learners = [part for _, part in self.machine.parts() if hasattr(part, "values")]
         return sum(learner.values.size() for learner in learners)
-
-    @property
-    def statistics(self) -> dict[str, Array]:
-        """Those of the wrappers that normalised what the agent has learned from."""
-        return statistics_of(self.env) or self.loaded_statistics
 
     @cached_property
     def twin(self) -> Env | None:
@@ -139,15 +114,22 @@ class Agent:
         return None
 
     def runs_compiled(self, env: Env | None) -> bool:
+        """Whether whole episodes of `env` can run without a call to Python."""
         if not (isinstance(env, World) and env.is_unchanged()) or self.functions:
             return False
         # A world writes the reading itself, in the order of its own fields.
         return [field.path[0] for field in self.wiring.observed] == list(env.observation_space)
 
     def learn(
-        self, steps: int, progress_bar: bool = False, callbacks: Sequence["Callback"] = ()
+        self, steps: int, progress_bar: bool = False, callbacks: Sequence[_Scheduled] = ()
     ) -> Self:
-        """Take exactly `steps` more steps, unless a callback stops it. Ctrl-C loses nothing."""
+        """Train, and return the agent. Ctrl-C loses nothing.
+
+        Args:
+            steps: Exactly how many more steps to take, unless a callback stops it.
+            progress_bar: Whether to show one, on standard error.
+            callbacks: Each is a `Callback`. Those due at the same step are called in this order.
+        """
         steps = whole_number("steps", steps)
         if self.env is None:
             raise InputError("This agent has no environment. Load it with env=... to train it.")
@@ -213,15 +195,20 @@ class Agent:
     @locked
     def predict(
         self,
-        observation: Any,
-        state: Any = None,
-        episode_start: Any = None,
+        observation: Observation,
+        state: ArrayLike | None = None,
+        episode_start: ArrayLike | None = None,
         deterministic: bool = False,
-        action_masks: Any = None,
+        action_masks: ArrayLike | None = None,
     ) -> tuple[Any, np.ndarray | None]:
         """The action for one observation, or an array for a batch, and the `state` to pass next.
 
-        `state` holds the running skill in its first column; `episode_start` clears it.
+        Args:
+            observation: As the environment gives it, or with a first axis for the batch.
+            state: What the last call returned. Its first column holds the running skill.
+            episode_start: For each observation, whether to clear its state.
+            deterministic: Whether to take the best action, and not explore.
+            action_masks: For each observation, whether each action is allowed.
         """
         return prediction.predict(
             self, observation, state, episode_start, deterministic, action_masks
@@ -229,18 +216,17 @@ class Agent:
 
     @locked
     def save(self, path: FilePath) -> None:
-        """Write the whole agent, atomically. `habitus.load` opens it."""
+        """Write the whole agent to `path`, atomically. `habitus.load` opens it."""
         write_saved(path, saving.to_saved(self))
 
     @classmethod
-    def from_saved(
-        cls, saved: Saved, env: str | Env | None = None, **functions: Callable[[Any], Any]
-    ) -> Self:
+    def from_saved(cls, saved: Saved, env: str | Env | None = None, **functions: Function) -> Self:
+        """What `habitus.load` calls with an agent's file, once it has read it."""
         agent = cls.__new__(cls)
         saving.revive(agent, saved, env, functions)
         return agent
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+    def __deepcopy__(self, memo: dict[int, object]) -> Self:
         return copying.deep_copy(self, memo)
 
     def __reduce__(self) -> tuple[Any, ...]:

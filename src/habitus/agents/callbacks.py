@@ -16,13 +16,17 @@ from habitus.core.files import FilePath
 
 
 class Callback:
-    """Called whenever the agent's step count is a multiple of `every`, or is one of a list."""
+    """Called whenever the agent's step count is a multiple of `every`, or is one of a list.
+
+    A subclass writes `__call__`.
+    """
 
     def __init__(self, every: int | Sequence[int]) -> None:
         self.marks = sorted(every) if isinstance(every, Sequence) else None
         self.every = 0 if self.marks is not None else whole_number("every", every, 1)
 
     def due_after(self, steps: int) -> float:
+        """The first step count after `steps` at which to be called; ∞ if there is none."""
         if self.marks is None:
             return (steps // self.every + 1) * self.every
         return next((mark for mark in self.marks if mark > steps), float("inf"))
@@ -41,7 +45,10 @@ class Point(NamedTuple):
 
 
 class Evaluate(Callback):
-    """Builds a learning `curve`, on the same episodes each time."""
+    """Builds a learning `curve`, on the same episodes each time.
+
+    `every` is an interval in steps, or a list of step counts. The rest are as in `evaluate`.
+    """
 
     def __init__(
         self,
@@ -62,7 +69,10 @@ class Evaluate(Callback):
 
 
 class Checkpoint(Callback):
-    """Saves the agent. The file is always a whole one, whenever the process dies."""
+    """Saves the agent to `path`, which is always a whole file, whenever the process dies.
+
+    `every` is an interval in steps, or a list of step counts.
+    """
 
     def __init__(self, every: int | Sequence[int], path: FilePath) -> None:
         super().__init__(every)
@@ -73,7 +83,13 @@ class Checkpoint(Callback):
 
 
 class EarlyStop(Callback):
-    """Stops at `score`, or after `patience` evaluations with no new best. List it after them."""
+    """Ends `learn` early.
+
+    Args:
+        evaluations: The callback whose scores decide. List it before this one.
+        score: Stop at an evaluation that reaches this.
+        patience: Stop after this many evaluations with no new best.
+    """
 
     def __init__(
         self, evaluations: Evaluate, score: float | None = None, patience: int | None = None
@@ -91,7 +107,12 @@ class EarlyStop(Callback):
 
 
 class TensorBoard(Callback):
-    """Logs each evaluation, under Stable-Baselines3's tags. List it after the evaluations."""
+    """Logs each evaluation, under Stable-Baselines3's tags.
+
+    Args:
+        evaluations: The callback whose results to log. List it before this one.
+        folder: Where to write the event file.
+    """
 
     def __init__(self, evaluations: Evaluate, folder: FilePath) -> None:
         super().__init__(evaluations.marks or evaluations.every)

@@ -4,28 +4,28 @@ import copy
 import pickle
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import cloudpickle
 
+from habitus.agents.assembly import Assembly
 from habitus.agents.environments import second_env
 from habitus.agents.saving import revive, saved_copy
 from habitus.core.files import Saved
 
-if TYPE_CHECKING:
-    from habitus.agents.agent import Agent
 
-
-def deep_copy(agent: "Agent", memo: dict[int, Any]) -> Any:
+def deep_copy(agent: Assembly, memo: dict[int, object]) -> Any:
     return _rebuild(*_take_apart(agent, lambda thing: copy.deepcopy(thing, memo)))
 
 
-def reduce(agent: "Agent") -> tuple[Any, ...]:
+def reduce(agent: Assembly) -> tuple[Any, ...]:
     """Plain pickle takes no lambda, and those are what functions and wrappers often are."""
     return _unpickle, _take_apart(agent, cloudpickle.dumps)
 
 
-def _take_apart(agent: "Agent", pack: Callable[[Any], Any]) -> tuple[type["Agent"], Saved, Any]:
+def _take_apart(
+    agent: Assembly, pack: Callable[[object], object]
+) -> tuple[type[Assembly], Saved, Any]:
     """Functions may refer to the environment, so they are packed with it."""
     with agent._lock:
         saved = saved_copy(agent)
@@ -36,11 +36,11 @@ def _take_apart(agent: "Agent", pack: Callable[[Any], Any]) -> tuple[type["Agent
             return type(agent), saved, pack((None, *rest))
 
 
-def _unpickle(kind: type["Agent"], saved: Saved, packed: bytes) -> "Agent":
+def _unpickle(kind: type[Assembly], saved: Saved, packed: bytes) -> Assembly:
     return _rebuild(kind, saved, pickle.loads(packed))
 
 
-def _rebuild(kind: type["Agent"], saved: Saved, held: tuple[Any, ...]) -> "Agent":
+def _rebuild(kind: type[Assembly], saved: Saved, held: tuple[Any, ...]) -> Assembly:
     agent, (env, functions, make_twin, random) = kind.__new__(kind), held
     if make_twin:
         with suppress(Exception):  # A simulator may allow only one instance.

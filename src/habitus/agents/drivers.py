@@ -1,35 +1,59 @@
 """The two loops that train an agent: compiled for a built-in world, Python for any environment."""
 
 import copy
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator
+from typing import NamedTuple, Protocol
 
-from habitus.agents.environments import Env
+from numpy.typing import ArrayLike
+
+from habitus.agents.environments import Env, Observation
 from habitus.agents.examples import Examples
 from habitus.agents.task import Task
 from habitus.control.chooser import NO_ACTION
 from habitus.core.jit import kernel
-from habitus.core.part import Part
+from habitus.core.part import Array, Part
+from habitus.core.random import Random
 from habitus.core.snapshot import require_within
 from habitus.features.percept import Percept
 from habitus.features.reader import Reader
-from habitus.worlds.world import World
+from habitus.worlds.world import Dynamics, World
+
+
+class Machine(Protocol):
+    """An agent as a compiled `Part`. `start` and `step` learn, and return the next action."""
+
+    @property
+    def memory_size(self) -> int:
+        """How many numbers `act` carries from one step to the next."""
+
+    def start(self, reading: Array, /) -> int: ...
+
+    def step(self, reading: Array, reward: float, terminated: bool, truncated: bool, /) -> int:
+        """Returns `NO_ACTION` once the episode has ended."""
+
+    def probability(self) -> float:
+        """With which the last action was chosen."""
+
+    def act(self, reading: Array, memory: Array, deterministic: bool, random: Random, /) -> int:
+        """Behave without learning. `memory` is all 0 at the start of an episode."""
+
+    def parts(self) -> Iterator[tuple[str, Part]]: ...
 
 
 class Transition(NamedTuple):
     """One step of training, as a watcher sees it."""
 
-    observation: Any
+    observation: Observation
     action: int
     probability: float
     """With which the agent chose `action`."""
     reward: float
-    next_observation: Any
+    next_observation: Observation
     terminated: bool
     truncated: bool
-    mask: Any = None
+    mask: ArrayLike | None = None
     """The actions that were allowed, if the task said so beside the observation."""
-    next_mask: Any = None
+    next_mask: ArrayLike | None = None
 
 
 Watcher = Callable[[Transition], object]
@@ -40,7 +64,7 @@ class Interaction(Part):
 
     saved = ("action", "steps", "episodes", "age", "gathered", "recent_return", "recent_length")
 
-    def __init__(self, machine: Any, percept: Percept, episode_limit: int | None) -> None:
+    def __init__(self, machine: Machine, percept: Percept, episode_limit: int | None) -> None:
         self.machine, self.percept = machine, percept
         self.episode_limit = episode_limit or 2**62
         self.action, self.steps, self.episodes = NO_ACTION, 0, 0
@@ -72,7 +96,7 @@ class Interaction(Part):
         return self.action
 
     @kernel
-    def run_compiled(self, world: Any, width: int, steps: int) -> None:
+    def run_compiled(self, world: Dynamics, width: int, steps: int) -> None:
         for _ in range(steps):
             if self.action == NO_ACTION:
                 world.reset()
@@ -98,8 +122,8 @@ class PythonDriver:
             interaction.bind("begin"),
         )
         self.examples = examples
-        self.observation: Any = None
-        self.mask: Any = None
+        self.observation: Observation = None
+        self.mask: ArrayLike | None = None
 
     def run(self, steps: int, seed: int | None, watchers: list[Watcher], stop: list[int]) -> None:
         """Take `steps` steps, or fewer if `stop` turns truthy. `seed` is for the next reset."""

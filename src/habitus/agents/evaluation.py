@@ -2,11 +2,12 @@
 
 import warnings
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from habitus.agents.agent import Agent
+from habitus.agents.drivers import Machine
 from habitus.agents.environments import Env, make_env, opened
 from habitus.agents.task import Task
 from habitus.agents.wrappers import normalising_with, time_limits
@@ -15,7 +16,7 @@ from habitus.core.errors import InputError, whole_number
 from habitus.core.jit import kernel
 from habitus.core.part import Array
 from habitus.core.random import Random
-from habitus.worlds.world import World
+from habitus.worlds.world import Dynamics, World
 
 ENDLESS = 10_000
 """Steps after which an episode is stopped, if the task states no time limit."""
@@ -30,6 +31,7 @@ class Evaluation(NamedTuple):
 
     @property
     def score(self) -> float:
+        """The mean of `scores`."""
         return float(self.scores.mean())
 
 
@@ -50,7 +52,16 @@ def evaluate(
     deterministic: bool | None = None,
     max_steps: int | None = None,
 ) -> Evaluation:
-    """Run `episodes` episodes of `env`, by default a copy of the agent's own, without learning."""
+    """Run whole episodes without learning.
+
+    Args:
+        agent: The agent to measure.
+        env: An environment or its id; by default a copy of the agent's own.
+        episodes: How many to run.
+        seed: Decides the episodes and the agent's random choices.
+        deterministic: As in `predict`; by default the agent's `greedy_evaluation`.
+        max_steps: Where to stop an episode; by default the task's time limit, or else 10,000.
+    """
     if isinstance(env, str):
         with opened(env) as made:
             return evaluate(agent, made, episodes, seed, deterministic, max_steps)
@@ -139,8 +150,8 @@ def act_out(
 
 @kernel
 def _run_episode(
-    machine: Any,
-    world: Any,
+    machine: Machine,
+    world: Dynamics,
     reading: Array,
     width: int,
     memory: Array,

@@ -1,21 +1,26 @@
 """`predict`: acting on one observation or a batch, in Stable-Baselines3's manner."""
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from collections.abc import Hashable, Mapping
+from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from habitus.agents.assembly import Assembly
+from habitus.agents.environments import Observation
 from habitus.core.errors import InputError
 from habitus.core.part import Array
 from habitus.features.columns import Field
 from habitus.features.keys import member, plain
 
-if TYPE_CHECKING:
-    from habitus.agents.agent import Agent
-
 
 def predict(
-    agent: "Agent", observation: Any, state: Any, starts: Any, deterministic: bool, masks: Any
+    agent: Assembly,
+    observation: Observation,
+    state: ArrayLike | None,
+    starts: ArrayLike | None,
+    deterministic: bool,
+    masks: ArrayLike | None,
 ) -> tuple[Any, Array | None]:
     batch = _batch_size(agent.wiring.observed[0], observation)
     rows, size = 1 if batch is None else batch, agent.machine.memory_size
@@ -38,7 +43,7 @@ def predict(
     return np.array(actions, np.int64), memory if size else None
 
 
-def _batch_size(field: Field, observation: Any) -> int | None:
+def _batch_size(field: Field, observation: Observation) -> int | None:
     try:
         for key in field.path:
             observation = member(observation, key)
@@ -48,7 +53,9 @@ def _batch_size(field: Field, observation: Any) -> int | None:
     return shape[0] if len(shape) == len(field.shape) + 1 else None
 
 
-def _row(batch: Any, row: int, fields: list[Field], path: tuple[Any, ...] = ()) -> Any:
+def _row(
+    batch: Observation, row: int, fields: list[Field], path: tuple[Hashable, ...] = ()
+) -> Observation:
     """One observation of a batch, whose leaves each have a row for every observation."""
     if isinstance(batch, Mapping):
         return {key: _row(part, row, fields, (*path, plain(key))) for key, part in batch.items()}
@@ -60,7 +67,7 @@ def _row(batch: Any, row: int, fields: list[Field], path: tuple[Any, ...] = ()) 
         raise InputError(f"The batch has no row {row} for {path}. Give every field one.") from None
 
 
-def _shaped(name: str, value: Any, rows: int, size: int) -> Array:
+def _shaped(name: str, value: ArrayLike, rows: int, size: int) -> Array:
     try:
         array = np.asarray(value, float).reshape(rows, size)
         if np.isfinite(array).all():

@@ -3,7 +3,9 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from habitus.agents.assembly import Assembly
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -27,7 +29,7 @@ def bars(shown: bool = True) -> "Progress":
 
 
 @contextmanager
-def progress_bar(agent: Any, goal: int, shown: bool) -> Iterator[Callable[[], None]]:
+def progress_bar(agent: Assembly, goal: int, shown: bool) -> Iterator[Callable[[], None]]:
     """Yields the function that brings the bar up to date."""
     if not shown:
         yield lambda: None

@@ -7,6 +7,7 @@ from habitus.core.errors import InputError, unknown
 
 if TYPE_CHECKING:
     from habitus.agents.agent import Agent
+    from habitus.agents.environments import Env
     from habitus.core.files import FilePath
 
 AGENTS = {
@@ -37,13 +38,24 @@ def agent_class(name: str) -> "type[Agent]":
     return _find(f"habitus.agents.{AGENTS[name]}")
 
 
-def make_agent(name: str, env: Any, **arguments: Any) -> "Agent":
-    """The agent that the command line calls `name`."""
+def make_agent(name: str, env: "str | Env", **arguments: Any) -> "Agent":
+    """A new agent.
+
+    Args:
+        name: "habs", "habs-2007", "flat", "flat-sweeping", "opaca" or "engine".
+        env: A Gymnasium environment, its id, or the name of a built-in world.
+        arguments: The `seed` and settings, as the agent's class takes them.
+    """
     return agent_class(name)(env, **arguments)
 
 
 def load(path: "FilePath", **arguments: Any) -> Any:
-    """Open what `save` wrote. An agent takes `env=` and the functions it was built with."""
+    """Open an agent, a horde or a predictor. The file decides which it is.
+
+    Args:
+        path: A file that `save` wrote.
+        arguments: For an agent, its `env` and each function that it was built with.
+    """
     from habitus.core.files import read_saved
 
     saved = read_saved(path)

@@ -4,10 +4,11 @@ import copy
 import json
 from collections.abc import Mapping
 from contextlib import nullcontext
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from habitus.agents.assembly import Assembly
 from habitus.agents.environments import Env, make_env, opened, twin_maker
 from habitus.agents.examples import read_examples
 from habitus.agents.wiring import Wiring
@@ -21,16 +22,13 @@ from habitus.features.reader import Function
 from habitus.worlds import WORLDS
 from habitus.worlds.world import World
 
-if TYPE_CHECKING:
-    from habitus.agents.agent import Agent
-
 _WORLD, _WRAPPERS, _INTEGERS = "world.", "wrappers.", "integers"
 
 UNREADABLE = LookupError, TypeError, ValueError, AttributeError, OverflowError
 """What reading a malformed header can raise."""
 
 
-def to_saved(agent: "Agent") -> Saved:
+def to_saved(agent: Assembly) -> Saved:
     """The arrays are the agent's own, so use them while holding its lock."""
     details: dict[str, Any] = {
         "settings": agent.settings.model_dump(mode="json"),
@@ -49,14 +47,14 @@ def to_saved(agent: "Agent") -> Saved:
     return Saved(agent.name, details, arrays)
 
 
-def saved_copy(agent: "Agent") -> Saved:
+def saved_copy(agent: Assembly) -> Saved:
     """As `to_saved`, with arrays that further learning does not change."""
     with agent._lock:
         return copy.deepcopy(to_saved(agent))
 
 
 def revive(
-    agent: "Agent", saved: Saved, env: str | Env | None, functions: Mapping[str, Function]
+    agent: Assembly, saved: Saved, env: str | Env | None, functions: Mapping[str, Function]
 ) -> None:
     arrays = dict(saved.arrays)
     place, statistics = _take(_WORLD, arrays), _take(_WRAPPERS, arrays)
@@ -101,7 +99,7 @@ def _take(prefix: str, arrays: dict[str, Array]) -> dict[str, Array]:
     return {name.removeprefix(prefix): arrays.pop(name) for name in names}
 
 
-def _require_functions(needed: set[str], given: Mapping[str, Any]) -> None:
+def _require_functions(needed: set[str], given: Mapping[str, object]) -> None:
     if missing := {name for name in needed if not callable(given.get(name))}:
         raise InputError(
             f"This agent was built with a function for {', '.join(sorted(missing))}, and files "

@@ -49,15 +49,19 @@ def plan_trials(
     marks = _marks(env, agents, steps)
 
     settings = merged(settings)
-    known = {name: agent_class(name).Settings.model_fields for name in agents}
+    kinds = {name: agent_class(name).Settings for name in agents}
+    known = {name: [*kind.model_fields, *kind.shorthands] for name, kind in kinds.items()}
     for key, value in settings.items():
         if key in AGENTS and isinstance(value, Mapping):
             continue
         if not any(key in fields for fields in known.values()):
             raise unknown("setting", key, dict.fromkeys(k for f in known.values() for k in f))
     own = {
-        name: merged({k: v for k, v in settings.items() if k in fields}, settings.get(name, {}))
-        for name, fields in known.items()
+        name: merged(
+            kind.spelt_out({key: value for key, value in settings.items() if key in known[name]}),
+            kind.spelt_out(settings.get(name, {})),
+        )
+        for name, kind in kinds.items()
     }
     episodes = whole_number("episodes", episodes, 1)
     return [

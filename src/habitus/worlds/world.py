@@ -1,6 +1,6 @@
 """The Gymnasium face of a compiled world."""
 
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Protocol
 
 import gymnasium
 import numpy as np
@@ -8,11 +8,31 @@ from gymnasium import spaces
 from pydantic import Field
 
 from habitus.core.errors import InputError, unknown
+from habitus.core.part import Array
 from habitus.core.settings import Settings
 from habitus.features.columns import Columns, fields_of
 from habitus.worlds import picture
 from habitus.worlds.floor import Floor
 from habitus.worlds.text_map import MapSource, built_in_map, map_text, parse_map
+
+
+class Dynamics(Protocol):
+    """A world as a compiled `Part`: all that the compiled loops ask of it."""
+
+    steps: int
+    terminated: bool
+    truncated: bool
+
+    def reset(self) -> None: ...
+
+    def step(self, action: int, /) -> float:
+        """Returns the reward."""
+
+    def observe(self, reading: Array, width: int, /) -> None:
+        """Write at least the first `width` numbers of the observation."""
+
+    def score(self) -> float:
+        """How good the episode has been, in the world's own measure."""
 
 
 class WorldOptions(Settings):
@@ -66,6 +86,7 @@ class World(gymnasium.Env[dict[str, Any], int]):
         self.seeded = False
 
     def build(self, floor: Floor) -> Any:
+        """A `Grid` that has `Dynamics`."""
         raise NotImplementedError
 
     def arguments(self) -> dict[str, Any]:

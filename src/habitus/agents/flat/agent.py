@@ -4,7 +4,8 @@ from typing import Any, ClassVar, Literal
 
 from pydantic import Field
 
-from habitus.agents.agent import Agent, AgentSettings, View
+from habitus.agents.agent import DEFAULT, Agent, AgentSettings, View, ViewArgument
+from habitus.agents.environments import Env
 from habitus.agents.wiring import Wiring
 from habitus.control.build import make_learner
 from habitus.control.control import Control
@@ -19,12 +20,11 @@ class FlatSettings(LearnerSettings, AgentSettings):
     features: View = Field(None, description="What the agent sees; by default everything")
 
 
-class Flat(Agent):
+class Flat(Agent[FlatSettings, Control]):
     """Q(λ), SARSA(λ) or Advantage learning over a table, tiles or networks."""
 
     name, views = "flat", ("features",)
-    Settings: ClassVar[Any] = FlatSettings
-
+    Settings: ClassVar[type[FlatSettings]] = FlatSettings
     tunable: ClassVar[dict[str, Any]] = {
         "step_size": (0.003, 1.0),
         "lam": (0.0, 0.95),
@@ -34,7 +34,36 @@ class Flat(Agent):
         "initial_value": [0.0, 0.1, 1.0],
     }
 
-    def build(self, wiring: Wiring, random: Random) -> Any:
+    def __init__(
+        self,
+        env: str | Env,
+        *,
+        seed: int = 0,
+        features: ViewArgument = DEFAULT,
+        approximator: Literal["auto", "table", "linear", "network"] = DEFAULT,
+        gamma: float = DEFAULT,
+        lam: float | None = DEFAULT,
+        step_size: float | None = DEFAULT,
+        epsilon: float | None = DEFAULT,
+        **settings: Any,
+    ) -> None:
+        """An untrained agent. What is left out comes from the world's preset or the defaults.
+
+        Args:
+            env: A Gymnasium environment, its id, or the name of a built-in world.
+            seed: Decides every random choice in training.
+            features: What the agent sees: fields of the observation, or a function of it.
+            approximator: What holds the values; "auto" chooses one to suit the features.
+            gamma: The discount γ for each step.
+            lam: The trace decay λ. Like the next two, by default it suits the approximator.
+            step_size: The share of an error that one update corrects.
+            epsilon: The chance of a uniform choice.
+            settings: Any others of those that `help(Flat)` lists.
+        """
+        settings.update(features=features, approximator=approximator, gamma=gamma, lam=lam)
+        super().__init__(env, seed=seed, step_size=step_size, epsilon=epsilon, **settings)
+
+    def build(self, wiring: Wiring, random: Random) -> Control:
         view = wiring.view("features", self.settings.features)
         return Control(make_learner(wiring.columns, view, wiring.mask, self.settings, random))
 
@@ -51,12 +80,35 @@ class FlatSweeping(Flat):
     """A table kept up to date by prioritized sweeping over a learned model."""
 
     name, Settings = "flat-sweeping", FlatSweepingSettings
+    settings: FlatSweepingSettings
     tunable: ClassVar[dict[str, Any]] = {
         "sweeps": (1, 100),
         **{name: Flat.tunable[name] for name in ("epsilon", "gamma", "initial_value")},
     }
 
-    def build(self, wiring: Wiring, random: Random) -> Any:
+    def __init__(
+        self,
+        env: str | Env,
+        *,
+        seed: int = 0,
+        features: ViewArgument = DEFAULT,
+        gamma: float = DEFAULT,
+        sweeps: int = DEFAULT,
+        **settings: Any,
+    ) -> None:
+        """An untrained agent. What is left out comes from the world's preset or the defaults.
+
+        Args:
+            env: A Gymnasium environment, its id, or the name of a built-in world.
+            seed: Decides every random choice in training.
+            features: The state: fields of the observation, or a function from it to integers.
+            gamma: The discount γ for each step.
+            sweeps: How many states are backed up after each step.
+            settings: Any others of those that `help(FlatSweeping)` lists.
+        """
+        super().__init__(env, seed=seed, features=features, gamma=gamma, sweeps=sweeps, **settings)
+
+    def build(self, wiring: Wiring, random: Random) -> Control:
         settings, view = self.settings, wiring.view("features", self.settings.features)
         if (
             settings.approximator == "auto"

@@ -1,10 +1,13 @@
 """HABS as published: Hierarchical Assignment of Behaviours by Self-organizing."""
 
+from collections.abc import Mapping
 from typing import Any, ClassVar
 
 import numpy as np
 from pydantic import Field
 
+from habitus.agents.agent import DEFAULT, ViewArgument
+from habitus.agents.environments import Env
 from habitus.agents.hierarchical import Hierarchical, HierarchySettings
 from habitus.agents.wiring import Wiring
 from habitus.control.build import make_learner
@@ -22,6 +25,8 @@ _OPTIMISM = 0.3
 
 
 class Habs2007Settings(HierarchySettings):
+    shorthands: ClassVar[dict[str, tuple[str, ...]]] = {"gamma": ("high.gamma",)}
+
     greedy_evaluation: bool = Field(
         False, description="Greedy skills can repeat a failure for ever"
     )
@@ -64,7 +69,33 @@ class Habs2007(Hierarchical):
         "high.initial_value": (0.0, 1.0),
     }
 
-    def build(self, wiring: Wiring, random: Random) -> Any:
+    def __init__(
+        self,
+        env: str | Env,
+        *,
+        seed: int = 0,
+        abstraction: ViewArgument = DEFAULT,
+        gamma: float = DEFAULT,
+        high: Mapping[str, object] = DEFAULT,
+        skills: Mapping[str, object] = DEFAULT,
+        **settings: Any,
+    ) -> None:
+        """An untrained agent. What is left out comes from the world's preset or the defaults.
+
+        Args:
+            env: A Gymnasium environment, its id, or the name of a built-in world.
+            seed: Decides every random choice in training.
+            abstraction: A skill ends when this changes: fields of the observation, or a function
+                of it. Only a built-in world has a default.
+            gamma: The task's discount for each choice of a skill, unless `high` gives its own.
+            high: Settings of the high level, such as `{"step_size": 0.1}`.
+            skills: Settings of the skills, such as `{"count": 8}`.
+            settings: Any others of those that `help(Habs2007)` lists.
+        """
+        settings.update(abstraction=abstraction, gamma=gamma, high=high, skills=skills)
+        super().__init__(env, seed=seed, **settings)
+
+    def build(self, wiring: Wiring, random: Random) -> SkillLayer:
         settings = self.settings
         if not (settings.abstraction or "abstraction" in wiring.functions):
             raise InputError(
