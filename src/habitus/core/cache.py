@@ -25,35 +25,49 @@ _KEPT_SECONDS = 30 * 86_400
 
 
 class KernelCache(caching.NullCache):
-    """With nowhere to write, every start compiles."""
+    """Keeps the package's own kernels. With nowhere to write, every start compiles."""
 
     def __init__(self, function: Any) -> None:
         self.name = f"{function.__module__}.{function.__qualname__}"
-        self.sources = source_digest(function.__module__)
+        self.enabled = self.name.startswith("habitus.")
+        self.sources = source_digest(function.__module__) if self.enabled else ""
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        path = self._path(signature, context.codegen())
+        payload = self.load("entry", signature, context)
+        if payload is None:
+            return None
+        context.refresh()
+        return compiler.CompileResult._rebuild(context, *payload)
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        if self.enabled:
+            self.save("entry", signature, result.target_context, result._reduce())
+
+    def load(self, stage: str, signature: Any, context: Any) -> Any:
+        path = self._path(stage, signature, context)
         try:
             payload = pickle.loads(path.read_bytes())
         except (OSError, EOFError, pickle.UnpicklingError):
             return None
         with suppress(OSError):
             path.touch()  # Keeps it from being pruned.
-        context.refresh()
-        return compiler.CompileResult._rebuild(context, *payload)
+        return payload
 
-    def save_overload(self, signature: Any, result: Any) -> None:
-        path = self._path(signature, result.codegen)
+    def save(self, stage: str, signature: Any, context: Any, payload: Any) -> None:
+        if not self.enabled:
+            return
+        path = self._path(stage, signature, context)
         scratch = path.with_name(f"{uuid.uuid4().hex}.nbc")
         with suppress(OSError):
             path.parent.mkdir(parents=True, exist_ok=True)
             _prune(path.parent)
-            scratch.write_bytes(serialize.dumps(result._reduce()))
+            scratch.write_bytes(serialize.dumps(payload))
             scratch.replace(path)
 
-    def _path(self, signature: Any, codegen: Any) -> Path:
-        key = _digest(self.sources, tuple(map(str, signature)), codegen.magic_tuple(), _TOOLS)
-        return cache_folder() / f"{self.name}-{key}.nbc"
+    def _path(self, stage: str, signature: Any, context: Any) -> Path:
+        machine = context.codegen().magic_tuple()
+        key = _digest(self.sources, tuple(map(str, signature)), machine, _TOOLS)
+        return cache_folder() / f"{self.name}-{stage}-{key}.nbc"
 
 
 def cache_folder() -> Path:

@@ -1,14 +1,14 @@
-"""The JIT options. No other module calls `numba.njit`."""
+"""The JIT options. Only `kernel` makes a function compiled."""
 
 from collections.abc import Callable
 from functools import partial
 from typing import Any, TypeVar, overload
 
 import numba
-from numba.core import compiler, event, lowering, typed_passes
-from numba.core.compiler_machinery import register_pass
+from numba.core import event
 
-from habitus.core.cache import KernelCache
+from habitus.core.dispatch import Kernel
+from habitus.core.pipeline import Pipeline, ShortLoopPipeline
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -18,28 +18,6 @@ _REORDER = {"reassoc", "contract", "nsz"}
 
 # Elsewhere a loop runs over a handful of actions, and unrolling it only costs compile time.
 _LAYERS_WITH_LONG_LOOPS = ("habitus.horde", "habitus.streams")
-
-
-class _ShortLoops(compiler.Compiler):
-    """Numba's usual pipeline, with LLVM asked neither to unroll nor to vectorise."""
-
-    def define_pipelines(self) -> list[Any]:
-        (pipeline,) = super().define_pipelines()
-        pipeline.passes = [
-            (_CompactLowering if step is typed_passes.NativeLowering else step, description)
-            for step, description in pipeline.passes
-        ]
-        return [pipeline]
-
-
-@register_pass(mutates_CFG=True, analysis_only=False)
-class _CompactLowering(typed_passes.BaseNativeLowering):
-    _name = "habitus_compact_lowering"
-
-    class lowering_class(lowering.Lower):
-        def setup_function(self, description: Any) -> None:
-            super().setup_function(description)
-            self.function.attributes.add("optsize")
 
 
 @overload
@@ -59,19 +37,13 @@ def kernel(
     """
     if function is None:
         return partial(kernel, allocates=allocates, reorder=reorder, **options)
-    if not options.pop("long_loops", function.__module__.startswith(_LAYERS_WITH_LONG_LOOPS)):
-        options["pipeline_class"] = _ShortLoops
-    compiled = numba.njit(
-        function,
-        error_model="numpy",
-        fastmath=_REORDER if reorder else False,
-        no_cfunc_wrapper=True,
-        _nrt=allocates,
-        **options,
+    if numba.config.DISABLE_JIT:
+        return function
+    long_loops = options.pop("long_loops", function.__module__.startswith(_LAYERS_WITH_LONG_LOOPS))
+    options.update(
+        nopython=True, error_model="numpy", fastmath=_REORDER if reorder else False, _nrt=allocates
     )
-    if not numba.config.DISABLE_JIT and function.__module__.startswith("habitus."):
-        compiled._cache = KernelCache(function)
-    return compiled
+    return Kernel(function, {}, options, Pipeline if long_loops else ShortLoopPipeline)
 
 
 def on_first_compile(announce: Callable[[], object]) -> None:

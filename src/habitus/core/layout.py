@@ -69,9 +69,7 @@ class _Attributes(AttributeTemplate):
             key = (PartType, name)
 
             def generic(self, args: Any, kws: Any) -> Any:
-                # Without `unliteral`, each constant argument would compile the method again.
-                args = (part, *map(types.unliteral, args))
-                return method.get_call_type(self.context, args, kws).as_method()
+                return method.get_call_type(self.context, (part, *args), kws).as_method()
 
         return types.BoundFunction(Call, part)
 

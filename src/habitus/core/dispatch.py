@@ -1,0 +1,77 @@
+"""`Kernel`: Numba's dispatcher, compiling in the two stages of `linking`."""
+
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from numba import types
+from numba.core import compiler, registry, typing
+from numba.core.compiler_lock import global_compiler_lock
+
+from habitus.core.cache import KernelCache
+from habitus.core.linking import Unit, UnitLibrary, entry
+
+
+class Kernel(registry.CPUDispatcher):
+    """A call from another kernel needs only a `Unit`; a call from Python needs machine code too."""
+
+    def __init__(self, *args: Any, **keywords: Any) -> None:
+        super().__init__(*args, **keywords)
+        self.units: dict[tuple[Any, ...], Unit] = {}
+        self._cache = KernelCache(self.py_func)
+        self._compiler._compile_core = self._compile_entry
+
+    def get_call_template(self, args: Any, keywords: Any) -> Any:
+        parameters, args = self.fold_argument_types(args, keywords)
+        # Without `unliteral`, each constant argument would compile the kernel again.
+        args = tuple(map(types.unliteral, args))
+        name = self.py_func.__name__
+        template = typing.make_concrete_template(name, name, [self._unit(args).signature])
+        return template, parameters, args, {}
+
+    def get_overload(self, signature: Any) -> Unit:
+        return self.units[tuple(signature)]
+
+    def _compile_entry(self, args: Any, _: Any) -> Any:
+        with _collector_paused():
+            self.targetctx.refresh()
+            unit, flags = self._unit(tuple(args)), self._flags()
+            return entry(unit, compiler._make_subtarget(self.targetctx, flags), flags.release_gil)
+
+    @global_compiler_lock
+    def _unit(self, args: tuple[Any, ...]) -> Unit:
+        if args not in self.units:
+            unit = self._cache.load("unit", args, self.targetctx)
+            if unit is None:
+                unit = self._lower(args)
+                self._cache.save("unit", args, self.targetctx, unit)
+            for initialise in unit._reload_init:
+                initialise()
+            self.targetctx.insert_user_function(unit, unit.description, [unit])
+            self.units[args] = unit
+        return self.units[args]
+
+    def _lower(self, args: tuple[Any, ...]) -> Unit:
+        flags = self._flags()
+        flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
+        library = UnitLibrary(self.targetctx.codegen(), self.py_func.__qualname__)
+        contexts, pipeline = (self.typingctx, self.targetctx), self._compiler.pipeline_class
+        with self._compiling_counter:
+            result = pipeline(*contexts, library, args, None, flags, {}).compile_extra(self.py_func)
+        return library.unit(result.fndesc, result.environment)
+
+    def _flags(self) -> Any:
+        return self.targetdescr.options.parse_as_flags(compiler.Flags(), self.targetoptions)
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Compiling makes millions of objects, which the collector would search again and again."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
