@@ -5,7 +5,7 @@ from habitus.agents.callbacks import Point
 from habitus.experiments.statistics import iqm, iqm_estimate, probability_of_improvement
 from habitus.experiments.summary import equal_terms_table
 from habitus.experiments.trial import Run
-from habitus.reports.page import Section, Table, write_page
+from habitus.reports.page import ReportTable, Section, write_page
 
 
 def test_the_interquartile_mean_ignores_the_outer_quarters():
@@ -47,6 +47,6 @@ def test_agents_are_compared_where_the_shortest_run_ends():
 def test_a_users_text_stays_text_in_the_page(tmp_path):
     hostile = "<script>alert(1)</script>"
     page = write_page(
-        tmp_path, hostile, [Section(hostile, [hostile, Table([hostile], [[hostile]])])]
+        tmp_path, hostile, [Section(hostile, [hostile, ReportTable([hostile], [[hostile]])])]
     )
     assert "<script" not in page.read_text()

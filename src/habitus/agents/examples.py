@@ -5,11 +5,11 @@ import math
 from collections import deque
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import Any
 
 import numpy as np
 
-from habitus.agents.wiring import Wiring
+from habitus.agents.environments import Observation
+from habitus.agents.wiring import Json, Wiring
 from habitus.core.errors import InputError
 from habitus.core.part import Array
 from habitus.features.keys import PlainlyKeyed, plain
@@ -26,9 +26,9 @@ class Examples:
         self.functions, self.columns, self.reading = functions, wiring.functions, reading
         self.due = 0 if functions else math.inf
         most = max(_MOST_NUMBERS // wiring.given, _FEWEST)
-        self.kept: deque[dict[str, Any]] = deque(maxlen=most)
+        self.kept: deque[dict[str, Json]] = deque(maxlen=most)
 
-    def note(self, observation: Any, steps: int) -> None:
+    def note(self, observation: Observation, steps: int) -> None:
         """Keep the observation that has just been read, if one is due after `steps` steps."""
         while self.due < steps:
             self.due = int(self.due * _SPACING) + 1
@@ -37,7 +37,7 @@ class Examples:
                 answers = {name: self.reading[at].tolist() for name, at in self.columns.items()}
                 self.kept.append({"observation": _encode(observation), "answers": answers})
 
-    def to_json(self) -> list[dict[str, Any]]:
+    def to_json(self) -> list[dict[str, Json]]:
         """A function that draws at random, or reads more than the observation, is left out."""
         steady = [name for name in self.functions if not self._difference(name)]
         return [
@@ -67,13 +67,13 @@ class Examples:
         return ""
 
 
-def read_examples(saved: Any) -> list[dict[str, Any]]:
+def read_examples(saved: Json) -> list[dict[str, Json]]:
     return [
         {"observation": each["observation"], "answers": dict(each["answers"])} for each in saved
     ]
 
 
-def _encode(value: Any) -> Any:
+def _encode(value: Observation) -> Json:
     if isinstance(value, np.ndarray | np.generic) and value.dtype.kind in "biufU":
         shape = value.shape if isinstance(value, np.ndarray) else None
         return {"array": [value.dtype.str, shape, base64.b64encode(value.tobytes()).decode()]}
@@ -86,7 +86,7 @@ def _encode(value: Any) -> Any:
     raise TypeError(type(value))
 
 
-def _decode(encoded: dict[str, Any]) -> Any:
+def _decode(encoded: dict[str, Json]) -> Observation:
     ((kind, content),) = encoded.items()
     if kind == "array":
         dtype, shape, data = content

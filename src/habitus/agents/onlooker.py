@@ -5,9 +5,11 @@ from operator import attrgetter
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from habitus.agents.agent import Agent
 from habitus.agents.drivers import Transition
+from habitus.agents.environments import Observation
 from habitus.agents.wiring import Wiring
 from habitus.core.errors import InputError
 from habitus.core.part import Array
@@ -16,11 +18,11 @@ from habitus.features.tiles import Tiles, Tiling, one_hot, tilings
 from habitus.horde.horde import Horde
 from habitus.horde.question import Question
 
-Policy = int | Sequence[float] | Callable[[Any], Any] | None
+Policy = int | Sequence[float] | Callable[[Observation], ArrayLike] | None
 """An action, each action's probability, or a function of the observation that returns either.
 `None` is whatever the agent does."""
 
-Signals = Sequence[Callable[[Transition], Any]]
+Signals = Sequence[Callable[[Transition], ArrayLike]]
 
 REWARD = (attrgetter("reward"),)
 
@@ -31,8 +33,11 @@ class Onlooker:
     """From now on, teaches `horde` from each of the agent's training steps.
 
     Args:
+        agent: The agent to watch. It then trains through the Python driver.
+        horde: The horde to teach. Each of its questions needs a `gamma` or a `rate`.
         features: Turns an observation into the horde's x.
-        policies: The target policy of each question.
+        policies: The target policy of each question: an action, each action's probability, a
+            function of the observation that returns either, or `None` for the agent's own.
         signals: Functions of a `Transition`, whose answers together are the horde's signals.
     """
 
@@ -40,7 +45,7 @@ class Onlooker:
         self,
         agent: Agent,
         horde: Horde,
-        features: Callable[[Any], Any],
+        features: Callable[[Observation], ArrayLike],
         policies: Sequence[Policy] | None = None,
         signals: Signals = REWARD,
     ) -> None:
@@ -77,12 +82,12 @@ class Onlooker:
             dt=self._dt,
         )
 
-    def predict(self, observation: Any) -> Array:
-        """The answers in shape (questions, signals)."""
+    def predict(self, observation: Observation) -> Array:
+        """The answers for `observation`, in shape (questions, signals)."""
         with self._agent._lock:  # Training uses the same features.
             return self.horde.predict(self.features(observation))
 
-    def _set_policy(self, row: int, choice: Any) -> None:
+    def _set_policy(self, row: int, choice: ArrayLike) -> None:
         actions, given = self._actions, np.asarray(choice)
         if given.dtype.kind in "iu" and given.shape == () and int(given) in actions:
             given = np.array(actions) == given
@@ -107,9 +112,15 @@ def attach_horde(
     fields: Sequence[str] | None = None,
     **options: Any,
 ) -> Onlooker:
-    """An `Onlooker` with a new horde, whose features are made from the observation's `fields`.
+    """An `Onlooker` with a new horde, whose features are made from the observation.
 
-    Each function in `signals` returns one number. The `options` are those of `Horde`.
+    Args:
+        agent: The agent to watch.
+        questions: What to learn. Each needs a `gamma` or a `rate`.
+        policies: The target policy of each question, as in `Onlooker`; by default the agent's.
+        signals: Functions from a `Transition` to one number; by default the reward.
+        fields: The parts of the observation to use; by default all.
+        options: Further keywords for `Horde`.
     """
     features = _ObservationFeatures(agent, fields)
     horde = Horde(features.tiles.size, len(_checked(signals)), questions, sparse=True, **options)
@@ -140,7 +151,7 @@ class _ObservationFeatures:
             self.tiles = Tiles(columns, grids + one_hot(np.setdiff1d(view, reals)))
         self.reader, self.interaction, self.scaled_at = wiring.connect({}), agent.interaction, -1
 
-    def __call__(self, observation: Any) -> Array:
+    def __call__(self, observation: Observation) -> Array:
         self.reader.read(observation, None, False)
         active = np.empty(len(self.tiles.sizes), np.int64)
         # Unbounded columns learn their scale from training, and not from what is asked later.

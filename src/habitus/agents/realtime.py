@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import Callable
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
@@ -15,6 +15,15 @@ MAX_STEPS = 10**8
 _ROOM = 2**15  # Steps for which tables grow in advance.
 _MARGIN = 0.15  # The share of a period in which no more planning starts.
 _SLICE = 0.02  # The share of a period that one call of the planner should take.
+
+_A = TypeVar("_A", bound=Agent)
+
+
+class TimeSource(Protocol):
+    """The module `time`, or a simulator's stand-in for it."""
+
+    def perf_counter(self) -> float: ...
+    def sleep(self, seconds: float, /) -> object: ...
 
 
 class Timing(NamedTuple):
@@ -40,16 +49,20 @@ class Timing(NamedTuple):
 
 
 def run_in_real_time(
-    agent: Agent,
+    agent: _A,
     rate: float,
     seconds: float,
-    each_step: Callable[[Any], object] | None = None,
-    clock: Any = time,
+    each_step: Callable[[_A], object] | None = None,
+    clock: TimeSource = time,
 ) -> Timing:
-    """Learn at `rate` steps a second for `seconds`, or until `each_step(agent)` returns True.
+    """Learn at a fixed rate. After a late step the beat starts afresh, so there is no burst.
 
-    After a late step the beat starts afresh, so steps never come in a burst. `clock` has
-    `perf_counter` and `sleep`.
+    Args:
+        agent: The agent, which steps its own environment.
+        rate: Steps a second.
+        seconds: How long to run.
+        each_step: Called with the agent within each deadline. It returns True to stop.
+        clock: What tells the time and waits.
     """
     for name, value in (("rate", rate), ("seconds", seconds)):
         if not (isinstance(value, Real) and 0 < value < math.inf):

@@ -2,9 +2,11 @@
 
 import math
 import traceback
-from typing import Any
+from typing import SupportsFloat
 
-from habitus.agents.environments import Env
+from numpy.typing import ArrayLike
+
+from habitus.agents.environments import Env, Observation
 from habitus.core.errors import InputError
 from habitus.features.columns import MASK_KEY
 
@@ -23,7 +25,7 @@ class Task:
         self.env = env
         self.has_method = env.has_wrapper_attr("action_masks")
 
-    def reset(self, seed: int | None) -> tuple[Any, Any]:
+    def reset(self, seed: int | None) -> tuple[Observation, ArrayLike | None]:
         """The first observation and its mask, which may be `None`."""
         try:
             observation, info = self.env.reset(seed=seed)
@@ -32,7 +34,7 @@ class Task:
             raise _explained(error, "reset(seed=, options=)", "observation") from error
         return observation, self._ask_for_mask() if mask is None and self.has_method else mask
 
-    def step(self, action: int) -> tuple[Any, float, bool, bool, Any]:
+    def step(self, action: int) -> tuple[Observation, float, bool, bool, ArrayLike | None]:
         """As an environment's, with the mask in the place of `info`."""
         try:
             observation, reward, terminated, truncated, info = self.env.step(action)
@@ -44,7 +46,7 @@ class Task:
             mask = self._ask_for_mask()
         return observation, checked_reward(reward), terminated, truncated, mask
 
-    def _ask_for_mask(self) -> Any:
+    def _ask_for_mask(self) -> ArrayLike:
         masks = self.env.get_wrapper_attr("action_masks")
         return masks() if callable(masks) else masks
 
@@ -61,7 +63,7 @@ def _explained(error: Exception, call: str, results: str) -> InputError:
     )
 
 
-def checked_reward(reward: Any) -> float:
+def checked_reward(reward: SupportsFloat) -> float:
     try:
         if math.isfinite(reward):
             return float(reward)

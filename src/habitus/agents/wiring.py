@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -23,6 +23,9 @@ from habitus.features.columns import (
 from habitus.features.integers import LargeIntegers
 from habitus.features.percept import Percept
 from habitus.features.reader import Function, Reader, function_field
+
+Json: TypeAlias = Any
+"""A value from a file's header. It is checked as it is used."""
 
 
 class Wiring:
@@ -67,7 +70,7 @@ class Wiring:
             observed, [function_field(*pair, example) for pair in functions.items()], actions
         )
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> dict[str, Json]:
         observed, computed = ([asdict(f) for f in part] for part in (self.observed, self.computed))
         return {
             "observed": observed,
@@ -77,7 +80,7 @@ class Wiring:
         }
 
     @classmethod
-    def from_json(cls, saved: dict[str, Any]) -> "Wiring":
+    def from_json(cls, saved: dict[str, Json]) -> "Wiring":
         observed, computed = (
             [Field.from_json(field) for field in saved[part]] for part in ("observed", "computed")
         )

@@ -125,7 +125,7 @@ def _read_config(path: Path) -> dict[str, Any]:
         raise InputError(f"Cannot read the config {path} as UTF-8 TOML: {error}.") from None
 
 
-def _function_or_value(key: str, value: Any) -> Any:
+def _function_or_value(key: str, value: object) -> object:
     """Elsewhere, as in a path or a prediction's name, a colon is only a character."""
     from habitus.agents.registry import AGENTS, agent_class
 

@@ -3,7 +3,10 @@
 import io
 import sys
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:  # It would bring in Matplotlib.
+    from habitus.reports.page import ReportTable
 
 
 def print_any_name() -> None:
@@ -18,7 +21,7 @@ def tell(notice: str) -> None:
         print(notice, file=sys.stderr, flush=True)
 
 
-def print_table(table: Any) -> None:
+def print_table(table: "ReportTable") -> None:
     from rich import box
     from rich.console import Console
     from rich.table import Table

@@ -15,7 +15,7 @@ class Settings(BaseModel):
     """Names that each stand for some inner settings. Where both are given, the inner one wins."""
 
     @classmethod
-    def parse(cls, *layers: Mapping[str, Any]) -> Self:
+    def parse(cls, *layers: Mapping[str, object]) -> Self:
         """Lay each mapping over the defaults and the ones before it. Keys may be dotted."""
         try:
             return cls.model_validate(merged(cls().model_dump(), *map(cls.spelt_out, layers)))
@@ -29,7 +29,7 @@ class Settings(BaseModel):
         raise InputError(f"Setting {name} cannot be {problem['input']!r}: {problem['msg']}.")
 
     @classmethod
-    def spelt_out(cls, given: Mapping[str, Any]) -> dict[str, Any]:
+    def spelt_out(cls, given: Mapping[str, object]) -> dict[str, Any]:
         """`given`, with each shorthand replaced by the settings that it stands for."""
         inner = {key: given[name] for name in given for key in cls.shorthands.get(name, ())}
         return merged(inner, {name: given[name] for name in given if name not in cls.shorthands})
@@ -45,7 +45,7 @@ class Settings(BaseModel):
                 yield prefix + name, value, field.description or ""
 
 
-def merged(*layers: Mapping[str, Any]) -> dict[str, Any]:
+def merged(*layers: Mapping[str, object]) -> dict[str, Any]:
     """Nested mappings as one, where later layers win key by key."""
     result: dict[str, Any] = {}
     for layer in layers:
@@ -58,10 +58,10 @@ def merged(*layers: Mapping[str, Any]) -> dict[str, Any]:
     return result
 
 
-def dotted(nested: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+def dotted(nested: Mapping[str, object], prefix: str = "") -> dict[str, Any]:
     """A nested mapping with keys such as `high.step_size`."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in nested.items():
-        inner = isinstance(value, Mapping)
-        flat.update(dotted(value, f"{prefix}{key}.") if inner else {prefix + key: value})
+        name = prefix + key
+        flat |= dotted(value, f"{name}.") if isinstance(value, Mapping) else {name: value}
     return flat

@@ -5,7 +5,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, wait
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from pathlib import Path
 from typing import Any
 
@@ -63,7 +63,7 @@ class Cluster:
         return self._client.status == "running" and bool(self._client.nthreads())
 
 
-def _outcome(future: Any) -> Any:
+def _outcome(future: Future[object]) -> object:
     if future.cancelled():
         return Failure("the cluster's scheduler dropped it, or has gone")
     if isinstance(error := future.exception(), KilledWorker):
@@ -76,7 +76,7 @@ class _SentCode:
 
     def __init__(self) -> None:
         self.sources: dict[str, bytes] = {}
-        self.folder: Any = None
+        self.folder: tempfile.TemporaryDirectory[str] | None = None
         self.lock = threading.Lock()
 
     def install(self, sources: dict[str, bytes]) -> None:

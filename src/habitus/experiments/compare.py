@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from habitus.core.errors import HabitusError, whole_number
 from habitus.core.files import FilePath, write_saved
@@ -28,13 +28,26 @@ def compare(
     steps: int | None = None,
     out: FilePath | None = None,
     *,
-    settings: Mapping[str, Any] | None = None,
-    env_arguments: Mapping[str, Any] | None = None,
+    settings: Mapping[str, object] | None = None,
+    env_arguments: Mapping[str, object] | None = None,
     episodes: int = 20,
     resume: bool = False,
     workers: Workers | None = None,
 ) -> Comparison:
-    """Train in parallel and write a run folder. With `resume`, finished runs are skipped."""
+    """Train each agent with each seed, in parallel, and write a run folder with a report.
+
+    Args:
+        env: A Gymnasium id, `module:Class`, or the name of a built-in world.
+        agents: Their names, as in `make_agent`.
+        seeds: How many, or which.
+        steps: For each run; by default 200,000, or what a built-in world needs.
+        out: The folder to write; by default a new one under `runs/`.
+        settings: Each goes to every agent that has it, or to one if it is under that one's name.
+        env_arguments: Keywords for the environment.
+        episodes: For each evaluation.
+        resume: Whether to continue in `out`, and skip the runs that finished.
+        workers: Where to run; by default in a process for each core.
+    """
     seeds = seeds if isinstance(seeds, Sequence) else range(whole_number("seeds", seeds, 1))
     trials = plan_trials(env, agents, seeds, steps, settings or {}, env_arguments or {}, episodes)
     trials = resumed(trials, out) if resume else trials
@@ -47,6 +60,7 @@ def compare(
             if isinstance(result, Failure):
                 failures.append(f"{trial} failed: {result.cause}")
                 continue
+            assert result.saved
             write_saved(folders.agent_path(folder, trial.name, trial.seed), result.saved)
             curves[trial.name, trial.seed] = result.curve
             folders.write_curves(folder, curves)

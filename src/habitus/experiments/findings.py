@@ -8,7 +8,7 @@ from typing import NamedTuple
 from habitus.experiments.summary import by_agent
 from habitus.experiments.trial import Run, Trial, rehearse, run_trial
 from habitus.experiments.workers import Workers
-from habitus.reports.page import Section, Table
+from habitus.reports.page import ReportTable, Section
 
 # Presets and defaults were tuned on the seeds below this one.
 FIRST_SEED = 100
@@ -58,6 +58,6 @@ class Findings(NamedTuple):
     sections: list[Section]
 
 
-def claims_table(claims: Sequence[Claim]) -> Table:
+def claims_table(claims: Sequence[Claim]) -> ReportTable:
     rows = [[*claim[:3], "holds" if claim.holds else "does not hold"] for claim in claims]
-    return Table(["Claim", "Published or target", "Measured", "Verdict"], rows)
+    return ReportTable(["Claim", "Published or target", "Measured", "Verdict"], rows)

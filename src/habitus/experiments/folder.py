@@ -15,6 +15,9 @@ from habitus.core.errors import InputError
 from habitus.core.files import FilePath, replacing
 from habitus.core.settings import merged
 
+Plan = dict[str, Any]
+"""What `settings.json` records, as JSON values."""
+
 Curves = dict[tuple[str, int], list[Point]]
 """By agent and seed."""
 
@@ -42,7 +45,7 @@ def new_folder(out: FilePath | None, subject: str) -> Path:
 
 
 def open_folder(
-    out: FilePath | None, plan: dict[str, Any], resume: bool, may_differ: tuple[str, ...] = ()
+    out: FilePath | None, plan: Plan, resume: bool, may_differ: tuple[str, ...] = ()
 ) -> Path:
     """A folder that records `plan`. To `resume`, it may already hold work done to the same plan."""
     plan = json.loads(json.dumps(plan))
@@ -74,7 +77,7 @@ def open_folder(
     return folder
 
 
-def _completed(earlier: dict[str, Any], plan: dict[str, Any]) -> dict[str, Any]:
+def _completed(earlier: Plan, plan: Plan) -> Plan:
     """A plan that an older habitus wrote lacks the settings that have been added since."""
     recorded = earlier.get("agents")
     added = {
@@ -85,7 +88,7 @@ def _completed(earlier: dict[str, Any], plan: dict[str, Any]) -> dict[str, Any]:
     return earlier | merged({"agents": added}, {"agents": recorded})
 
 
-def read_plan(folder: FilePath) -> dict[str, Any]:
+def read_plan(folder: FilePath) -> Plan:
     try:
         return dict(json.loads(Path(folder, "settings.json").read_bytes()))
     except (OSError, TypeError, ValueError) as error:

@@ -1,12 +1,14 @@
 """An example abstraction for MiniGrid, made from its standard 7 × 7 view alone."""
 
-from typing import Any
+from collections.abc import Mapping
+
+from habitus.core.part import Array
 
 _EMPTY, _DOOR, _BALL, _GOAL = 1, 4, 6, 8
 _OPEN = 0
 
 
-def progress(observation: Any) -> list[int]:
+def progress(observation: Mapping[str, Array]) -> list[int]:
     """Am I carrying something? Do I see an open door? A goal or ball? Do I face a shut door?"""
     kinds, states = observation["image"][..., 0], observation["image"][..., 2]
     # The agent's own cell, (3, 6), shows what it carries. Searching bytes beats NumPy on 49 cells.

@@ -3,14 +3,13 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from habitus.agents.environments import Env, creator_of, registration_of
 from habitus.agents.registry import AGENTS, agent_class
 from habitus.core.errors import InputError, unknown, whole_number
 from habitus.core.files import FilePath
 from habitus.core.settings import merged
-from habitus.experiments.folder import read_plan
+from habitus.experiments.folder import Plan, read_plan
 from habitus.experiments.trial import Trial, even_marks, rehearse
 from habitus.worlds.text_map import map_text
 
@@ -33,8 +32,8 @@ def plan_trials(
     agents: Sequence[str],
     seeds: Sequence[int],
     steps: int | None,
-    settings: Mapping[str, Any],
-    env_arguments: Mapping[str, Any],
+    settings: Mapping[str, object],
+    env_arguments: Mapping[str, object],
     episodes: int,
 ) -> list[Trial]:
     """A setting goes to each agent that has it, or to one agent if it is under that one's name."""
@@ -43,8 +42,8 @@ def plan_trials(
     if not agents or not seeds or len(set(agents)) < len(agents):
         raise InputError("Name at least one seed and one agent, and each agent once.")
     arguments = dict(env_arguments)
-    if isinstance(arguments.get("map"), Path):
-        arguments["map"] = map_text(arguments["map"])  # Workers may not see this disk.
+    if isinstance(path := arguments.get("map"), Path):
+        arguments["map"] = map_text(path)  # Workers may not see this disk.
     registration = None if ":" in env else registration_of(env)
     marks = _marks(env, agents, steps)
 
@@ -93,7 +92,7 @@ def resumed(trials: list[Trial], out: FilePath | None) -> list[Trial]:
     return [replace(t, settings=merged(recorded.get(t.name, {}), t.settings)) for t in trials]
 
 
-def describe(trials: Sequence[Trial], env: Env | None = None) -> dict[str, Any]:
+def describe(trials: Sequence[Trial], env: Env | None = None) -> Plan:
     """Everything that decides the trials' results, as JSON values, once they are rehearsed."""
     agents, steps = {}, {trial.name: trial.marks[-1] for trial in trials}
     for label, agent in rehearse(trials, env).items():

@@ -6,9 +6,10 @@ import signal
 import threading
 from collections import Counter, deque
 from collections.abc import Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import suppress
+from multiprocessing.connection import Connection
 from typing import Any
 
 import loky
@@ -24,8 +25,8 @@ _THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", 
 class Processes:
     def __init__(self, count: int | None) -> None:
         self.count = count or loky.cpu_count()
-        self._idle: list[Any] = []
-        self._running: dict[Future[Any], tuple[int, Any]] = {}
+        self._idle: list[Executor] = []
+        self._running: dict[Future[Any], tuple[int, Executor]] = {}
         # Nothing is sent. The workers see it close, even if this process is killed outright.
         self._their_end, self._lifeline = multiprocessing.Pipe(duplex=False)
 
@@ -62,7 +63,7 @@ class Processes:
         except BrokenProcessPool:  # It was killed while idle.
             self._start(index, call)
 
-    def _new_executor(self) -> Any:
+    def _new_executor(self) -> Executor:
         share = str(max(loky.cpu_count() // self.count, 1))
         limits = {name: os.environ.get(name, share) for name in _THREAD_LIMITS}
         return loky.ProcessPoolExecutor(
@@ -73,7 +74,7 @@ class Processes:
 _busy = threading.Lock()
 
 
-def _become_worker(lifeline: Any) -> None:
+def _become_worker(lifeline: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent hears Ctrl-C, and then stops us.
     exit_on_termination()
     threading.Thread(target=_end_with_parent, args=(lifeline,), daemon=True).start()
@@ -87,7 +88,7 @@ def _work(call: bytes) -> Any:
             os._exit(1)  # The executor would report it and carry on.
 
 
-def _end_with_parent(lifeline: Any) -> None:
+def _end_with_parent(lifeline: Connection) -> None:
     with suppress(EOFError, OSError):
         lifeline.recv()
     if not _busy.acquire(blocking=False):

@@ -1,10 +1,9 @@
 """Opening a trained agent to watch it, without letting its folder choose code to import."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
 
 from habitus.agents.agent import Agent
 from habitus.agents.environments import Env
@@ -33,7 +32,11 @@ def _drawing_env(trial: Trial) -> Env:
 
 
 def saved_trial(
-    folder: Path, name: str | None, seed: int | None, env: str | None, functions: dict[str, Any]
+    folder: Path,
+    name: str | None,
+    seed: int | None,
+    env: str | None,
+    functions: Mapping[str, object],
 ) -> tuple[Trial, Saved]:
     plan = read_plan(folder)
     try:

@@ -10,8 +10,11 @@ from habitus.core.errors import InputError
 from habitus.core.settings import dotted
 from habitus.habits.table import TableHabit
 
+SearchSpace = dict[str, Any]
+"""For each setting, a (low, high) range or a list of values."""
 
-def search_space(agent: Agent, given: Mapping[str, Any]) -> dict[str, Any]:
+
+def search_space(agent: Agent, given: Mapping[str, object]) -> SearchSpace:
     """The agent's `tunable` ranges, without the settings that are `given` or that it ignores."""
     left_out = {*dotted(given), *_ignored(agent)}
     space = {name: values for name, values in agent.tunable.items() if name not in left_out}

@@ -26,7 +26,7 @@ def iqm(values: ArrayLike, axis: int = -1) -> Any:
     return stats.trim_mean(values, 0.25, axis=axis)
 
 
-def stratified(statistic: Callable[..., Any], *strata: ArrayLike) -> Estimate:
+def stratified(statistic: Callable[..., ArrayLike], *strata: ArrayLike) -> Estimate:
     """Bootstrap `statistic`, resampling the runs on each stratum's last axis by themselves."""
     samples = [np.asarray(stratum, float) for stratum in strata]
     value = statistic(*samples, axis=-1)

@@ -10,12 +10,13 @@ from typing import Any
 import numpy as np
 
 from habitus.core.files import read_saved
+from habitus.core.part import Array
 from habitus.experiments.folder import agent_path, read_plan
 from habitus.experiments.replay import on_show
 from habitus.experiments.statistics import iqm, iqm_estimate, probability_of_improvement
 from habitus.experiments.trial import Run, Trial
 from habitus.reports.curves import Band, band_plot, box_plot
-from habitus.reports.page import Code, Plot, Section, Table, write_page
+from habitus.reports.page import Code, Plot, ReportTable, Section, write_page
 from habitus.reports.portrait import portrait
 from habitus.reports.style import short
 
@@ -29,7 +30,7 @@ def by_agent(runs: Iterable[Run]) -> dict[str, list[Run]]:
     return groups
 
 
-def finals(runs: Sequence[Run]) -> Any:
+def finals(runs: Sequence[Run]) -> Array:
     return np.array([run.final for run in runs])
 
 
@@ -38,7 +39,7 @@ def steps_to(runs: Sequence[Run], score: float) -> float:
     return float(iqm([run.steps_to(score) for run in runs]))
 
 
-def scores_table(groups: Groups) -> Table:
+def scores_table(groups: Groups) -> ReportTable:
     rows = [
         [
             name,
@@ -50,10 +51,12 @@ def scores_table(groups: Groups) -> Table:
         ]
         for name, runs in groups.items()
     ]
-    return Table(["Agent", "Seeds", "Final score", "Steps to converge", "Steps", "Seconds"], rows)
+    return ReportTable(
+        ["Agent", "Seeds", "Final score", "Steps to converge", "Steps", "Seconds"], rows
+    )
 
 
-def equal_terms_table(groups: Groups) -> Table:
+def equal_terms_table(groups: Groups) -> ReportTable:
     """Each agent's latest score when the shortest run ended, by steps and by seconds."""
     everyone = [run for runs in groups.values() for run in runs]
     budgets = {axis: _shortest(everyone, axis) for axis in ("steps", "seconds")}
@@ -62,10 +65,10 @@ def equal_terms_table(groups: Groups) -> Table:
         for name, runs in groups.items()
     ]
     header = [f"Score after {short(budget)} {axis}" for axis, budget in budgets.items()]
-    return Table(["Agent", *header], rows)
+    return ReportTable(["Agent", *header], rows)
 
 
-def _summarised(scores: Sequence[float]) -> str:
+def _summarised(scores: Sequence[float] | Array) -> str:
     return str(iqm_estimate(scores)) if len(scores) > 1 else f"{scores[0]:.3g}"
 
 
@@ -117,7 +120,7 @@ def comparison_sections(groups: Groups, log: bool = False) -> list[Section]:
     return [Section("Results", results)]
 
 
-def _improvements(groups: Groups) -> Table:
+def _improvements(groups: Groups) -> ReportTable:
     rows = []
     for (first, ours), (second, theirs) in combinations(groups.items(), 2):
         row = [
@@ -129,7 +132,9 @@ def _improvements(groups: Groups) -> Table:
             means = [[_mean_score(run, axis, budget) for run in runs] for runs in (ours, theirs)]
             row.append(str(probability_of_improvement(*means)))
         rows.append(row)
-    return Table(["Probability that", "At the end", "Over equal steps", "Over equal seconds"], rows)
+    return ReportTable(
+        ["Probability that", "At the end", "Over equal steps", "Over equal seconds"], rows
+    )
 
 
 def _mean_score(run: Run, axis: str, budget: float) -> float:

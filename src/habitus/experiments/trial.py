@@ -59,7 +59,7 @@ class Trial:
     def __str__(self) -> str:
         return f"{self.name} with seed {self.seed}"
 
-    def make_env(self, **arguments: Any) -> Env:
+    def make_env(self, **arguments: object) -> Env:
         """The same one each time, even if it draws its layout from a global generator."""
         if self.registration:
             gymnasium.registry[self.registration.id] = self.registration

@@ -13,6 +13,7 @@ from habitus.core.errors import HabitusError, missing_extra
 from habitus.core.files import Saved, replacing
 from habitus.core.settings import dotted, merged
 from habitus.experiments.jobs import Failure
+from habitus.experiments.search_space import SearchSpace
 from habitus.experiments.trial import Run, Trial, run_trial
 from habitus.experiments.workers import Workers
 
@@ -34,7 +35,7 @@ _State = optuna.trial.TrialState
 class _Stage:
     """One seed of one candidate, between two chances to be pruned."""
 
-    candidate: Any
+    candidate: optuna.Trial
     trial: Trial
     saved: Saved | None = None
 
@@ -47,7 +48,7 @@ class Tuned(NamedTuple):
 
 
 def tune(
-    folder: Path, trials: list[Trial], space: Mapping[str, Any], candidates: int, workers: Workers
+    folder: Path, trials: list[Trial], space: SearchSpace, candidates: int, workers: Workers
 ) -> Tuned:
     """Bring the folder's study to `candidates` finished ones.
 
@@ -72,7 +73,7 @@ def tune(
 
 
 def write_config(
-    folder: Path, agent: str, fixed: Mapping[str, Any], best: Mapping[str, Any]
+    folder: Path, agent: str, fixed: Mapping[str, object], best: Mapping[str, object]
 ) -> Path:
     given = {k: v for k, v in dotted(fixed).items() if not callable(v) and v is not None}
     lines = [f"{key} = {json.dumps(value)}" for key, value in {**given, **best}.items()]
@@ -81,7 +82,7 @@ def write_config(
     return folder / "best.toml"
 
 
-def _open_study(path: Path) -> Any:
+def _open_study(path: Path) -> optuna.Study:
     """A killed search may have left its lock, half a line, and candidates that never ended."""
     Path(f"{path}.lock").unlink(missing_ok=True)
     if path.exists():
@@ -101,7 +102,7 @@ def _open_study(path: Path) -> Any:
     return study
 
 
-def _suggest(candidate: Any, space: Mapping[str, Any]) -> dict[str, Any]:
+def _suggest(candidate: optuna.Trial, space: SearchSpace) -> dict[str, Any]:
     for name, choices in space.items():
         if isinstance(choices, list):
             candidate.suggest_categorical(name, choices)
@@ -116,9 +117,9 @@ def _continue(job: tuple[Trial, Saved | None]) -> Run:
     return run_trial(job[0], saved=job[1])
 
 
-def _race(study: Any, stages: list[_Stage], workers: Workers, title: str) -> None:
+def _race(study: optuna.Study, stages: list[_Stage], workers: Workers, title: str) -> None:
     """Train all the candidates a stage at a time, dropping those that fall behind."""
-    scores: dict[Any, list[float]] = {stage.candidate: [] for stage in stages}
+    scores: dict[optuna.Trial, list[float]] = {stage.candidate: [] for stage in stages}
     marks = stages[0].trial.marks
     for rung, last in enumerate(np.linspace(0, len(marks), _STAGES + 1).astype(int)[1:]):
         stages = [stage for stage in stages if stage.candidate in scores]

@@ -10,6 +10,7 @@ from habitus.experiments.jobs import Call, Failure, attempt
 from habitus.experiments.processes import Processes
 
 Job = TypeVar("Job")
+Result = TypeVar("Result")
 
 
 class Workers:
@@ -39,8 +40,8 @@ class Workers:
             pool.close()
 
     def map(
-        self, work: Callable[[Job], Any], jobs: Sequence[Job], title: str
-    ) -> Iterator[tuple[Job, Any]]:
+        self, work: Callable[[Job], Result], jobs: Sequence[Job], title: str
+    ) -> Iterator[tuple[Job, Result | Failure]]:
         """Yield each job with its result or `Failure`, as it finishes."""
         calls: list[Call] = [partial(work, job) for job in jobs]
         results = self._pool.run(calls) if self._pool else enumerate(map(attempt, calls))
@@ -50,12 +51,14 @@ class Workers:
                 yield jobs[index], result
                 display.update(task, completed=done, note=f"{done} of {len(jobs)} runs")
 
-    def in_order(self, work: Callable[[Job], Any], jobs: Sequence[Job], title: str) -> list[Any]:
+    def in_order(
+        self, work: Callable[[Job], Result], jobs: Sequence[Job], title: str
+    ) -> list[Result | Failure]:
         """Each job's result or `Failure`."""
         results = {id(job): result for job, result in self.map(work, jobs, title)}
         return [results[id(job)] for job in jobs]
 
-    def gather(self, work: Callable[[Job], Any], jobs: Sequence[Job], title: str) -> list[Any]:
+    def gather(self, work: Callable[[Job], object], jobs: Sequence[Job], title: str) -> list[Any]:
         """As `in_order`, but any failure is an error."""
         results = self.in_order(work, jobs, title)
         for job, result in zip(jobs, results, strict=True):

@@ -80,12 +80,18 @@ class Horde:
         if initial_weights is not None:
             self._engine.fill(self._checked_weights(initial_weights))
 
-    def update(self, x: ArrayLike, signals: ArrayLike, x_next: ArrayLike, **given: Any) -> Array:
+    def update(
+        self, x: ArrayLike, signals: ArrayLike, x_next: ArrayLike, **given: ArrayLike | None
+    ) -> Array:
         """Learn from one transition and return `predict(x_next)`. A NaN signal is missing.
 
-        Keywords describe this transition alone. The first six take one number or one a question.
+        Keywords describe this transition alone. `rho` to `divergence` take one number or one a
+        question.
 
         Args:
+            x: The features before the step.
+            signals: Each signal's value on the step.
+            x_next: The features after it.
             rho: The importance ratio π/b of the action taken. By default 1.
             pi: The target policy's probability of that action, which "tree-backup" needs.
             gamma: The discount, in place of the question's own.
@@ -114,7 +120,7 @@ class Horde:
         x_next: ArrayLike,
         *,
         predictions: bool = False,
-        **given: Any,
+        **given: ArrayLike,
     ) -> Array | None:
         """As `update` for each row of the arrays in turn, once all have been checked.
 
@@ -133,7 +139,7 @@ class Horde:
 
     @locked
     def predict(self, x: ArrayLike, questions: ArrayLike | None = None) -> Array:
-        """The answers in shape (questions, signals), for all questions or those numbered."""
+        """The answers at the features `x`, by question and signal: all, or those numbered."""
         chosen = self._every_question if questions is None else self._checked_numbers(questions)
         predictions = self._engine.predict(x, chosen)
         self._require_converging()
@@ -183,20 +189,21 @@ class Horde:
 
     @locked
     def save(self, path: "FilePath") -> None:
-        """Write everything, traces too, so that a loaded horde continues exactly."""
+        """Write everything to `path`, traces too, so that a loaded horde continues exactly."""
         from habitus.core.files import write_saved
 
         write_saved(path, self._saved())
 
     @classmethod
     def load(cls, path: "FilePath", *, threads: int | None = None, device: str = "cpu") -> Self:
-        """Open a saved horde, on either device."""
+        """Open the horde saved at `path`. `threads` and `device` are as for a new one."""
         from habitus.core.files import read_saved
 
         return cls.from_saved(read_saved(path), threads, device)
 
     @classmethod
     def from_saved(cls, saved: "Saved", threads: int | None = None, device: str = "cpu") -> Self:
+        """What `load` calls with the file, once it has read it."""
         if saved.kind != "Horde":
             raise InputError(f"The file holds a {saved.kind}, not a Horde.")
         try:

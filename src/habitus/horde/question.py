@@ -15,6 +15,12 @@ class Question:
     signal's value at the end of an option that terminates at that rate per unit of time, which is
     the coming average over about 1 / `rate`; `lam` is then per unit of time too. With neither,
     each update must give the discount.
+
+    Args:
+        gamma: The discount γ for each step.
+        lam: The trace decay λ.
+        rate: The termination rate, in the place of `gamma`.
+        name: A label of your own.
     """
 
     gamma: float | None = None

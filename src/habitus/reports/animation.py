@@ -2,7 +2,6 @@
 
 import io
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 from PIL import Image, ImageColor, ImageDraw, ImageOps
@@ -14,6 +13,7 @@ from habitus.core.errors import HabitusError
 from habitus.core.random import Random
 from habitus.reports.style import colour
 from habitus.worlds import picture
+from habitus.worlds.grid import Grid
 from habitus.worlds.world import World
 
 _MAX_FRAMES, _MAX_SIDE = 250, 480
@@ -56,11 +56,11 @@ def _running_skills(agent: Agent, env: Env, seed: int) -> Iterator[int | None]:
         yield agent.running_skill(moment.memory)
 
 
-def _ink(skill: int | None) -> Any:
-    return (40, 40, 40) if skill is None else ImageColor.getrgb(colour(skill))
+def _ink(skill: int | None) -> picture.Colour:
+    return (40, 40, 40) if skill is None else ImageColor.getrgb(colour(skill))[:3]
 
 
-def _trail_frames(agent: Agent, env: Env, grid: Any, seed: int) -> Iterator[Image.Image]:
+def _trail_frames(agent: Agent, env: Env, grid: Grid, seed: int) -> Iterator[Image.Image]:
     trail = picture.backdrop(grid)
     for skill in _running_skills(agent, env, seed):
         picture.draw_disc(trail, grid, grid.cell, _ink(skill), 0.25)

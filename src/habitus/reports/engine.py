@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from habitus.agents.engine.agent import Engine
 from habitus.agents.evaluation import evaluation_env
 from habitus.core.part import Array
-from habitus.reports.page import Plot, Section, Table
+from habitus.reports.page import Plot, ReportTable, Section
 from habitus.reports.style import panels, short, styled
 from habitus.worlds import picture
 from habitus.worlds.cells import observations
@@ -38,14 +38,14 @@ def engine_sections(engine: Engine, label: str) -> list[Section]:
     return [Section(f"Options and planning of {label}", blocks)] if blocks else []
 
 
-def _forecasts(engine: Engine, observation: Any) -> Table:
+def _forecasts(engine: Engine, observation: Any) -> ReportTable:
     rows = []
     for name in engine.option_names[:_LISTED]:
         reward, steps, outcomes, known = engine.ask(name, observation)
         ends = ", ".join(f"{_brief(at)}: {share:.0%}" for at, share in list(outcomes.items())[:3])
         figures = [f"{reward:.3g}", f"{steps:.1f}", ends] if known else ["", "", ""]
         rows.append([name, *figures, f"{known:.0%}"])
-    return Table(["Option", "Reward on the way", "Steps", "Ends at", "Known"], rows)
+    return ReportTable(["Option", "Reward on the way", "Steps", "Ends at", "Known"], rows)
 
 
 def _brief(outcome: Any) -> str:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from importlib.resources import files
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import jinja2
 from matplotlib.figure import Figure
@@ -15,9 +15,9 @@ from habitus.core.files import replacing
 from habitus.reports.style import styled
 
 
-class Table(NamedTuple):
+class ReportTable(NamedTuple):
     header: Sequence[str]
-    rows: Sequence[Sequence[Any]]
+    rows: Sequence[Sequence[object]]
 
 
 class Plot(NamedTuple):
@@ -36,7 +36,7 @@ class Code(NamedTuple):
 
 class Section(NamedTuple):
     title: str
-    blocks: Sequence[str | Table | Plot | Animation | Code]
+    blocks: Sequence[str | ReportTable | Plot | Animation | Code]
     """A string is a paragraph. All text is escaped."""
 
 

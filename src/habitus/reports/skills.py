@@ -11,7 +11,7 @@ from habitus.core.part import Array
 from habitus.core.random import Random
 from habitus.core.snapshot import restore, snapshot
 from habitus.options.skills.record import MATCHED, MISMATCHED, TIMED_OUT
-from habitus.reports.page import Plot, Section, Table
+from habitus.reports.page import Plot, ReportTable, Section
 from habitus.reports.style import colour, panels, styled
 from habitus.worlds import picture
 from habitus.worlds.world import World
@@ -38,7 +38,7 @@ def skill_names(agent: Any) -> list[str]:
 def skill_sections(agent: Any, label: str) -> list[Section]:
     rows = [[*finding[:2], finding.advice or "Nothing"] for finding in agent.diagnose()]
     blocks: list[Any] = [
-        Table(["Is the abstraction a good one?", "Lately", "What to change"], rows)
+        ReportTable(["Is the abstraction a good one?", "Lately", "What to change"], rows)
     ]
     if found := hasattr(agent, "discovered") and agent.discovered():
         cells = ", ".join(f"{name} in cells of {width:.3g}" for name, width in found.items())
@@ -55,7 +55,7 @@ def skill_sections(agent: Any, label: str) -> list[Section]:
     return [Section(f"Skills of {label}", blocks)]
 
 
-def _endings(agent: Any) -> Table:
+def _endings(agent: Any) -> ReportTable:
     skills, outcomes, lengths = map(agent.layer.record.latest, ("skills", "outcomes", "lengths"))
     rows = []
     for skill, name in enumerate(skill_names(agent)):
@@ -66,7 +66,7 @@ def _endings(agent: Any) -> Table:
         ]
         steps = lengths[ran].sum() / max(ran.sum(), 1)
         rows.append([skill, name, *(f"{x:.0%}" for x in (ran.mean(), *shares)), f"{steps:.1f}"])
-    return Table(
+    return ReportTable(
         ["Skill", "Does", "Chosen", "Matched", "Did another's", "Timed out", "Steps"], rows
     )
 

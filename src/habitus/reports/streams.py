@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from habitus.core.part import Array
 from habitus.reports import stream_plots as plots
-from habitus.reports.page import Plot, Section, Table, write_page
+from habitus.reports.page import Plot, ReportTable, Section, write_page
 from habitus.streams.digest import BASELINES, Coverage, Digest
 from habitus.streams.logs.log import FileLog
 from habitus.streams.scores import Scores, medians
@@ -32,12 +32,12 @@ class StreamReport:
         sections += [self._surprises(), self._errors()]
         return write_page(folder, f"Predictions for {self.log.path.name}", sections)
 
-    def summary(self) -> Table:
+    def summary(self) -> ReportTable:
         ours, best = medians(self.scores.ratios)
         worst = np.fmax.reduce(self.scores.ratios[0], axis=1)
         header = "Horizon", "Median error (last value = 1)", "Best moving average", "Worst signal"
         rows = zip(self.labels, *(map(_ratio, each) for each in (ours, best, worst)), strict=True)
-        return Table(header, list(rows))
+        return ReportTable(header, list(rows))
 
     def _overview(self) -> Section:
         stride = self.digest.stride
@@ -139,7 +139,7 @@ class StreamReport:
                 f"action to have been taken {ENOUGH_ROWS} times, and either once for the whole "
                 f"horizon or for {ENOUGH_HORIZONS} horizons in all. Until then its cell in "
                 "predictions.csv is empty.",
-                Table(header, rows),
+                ReportTable(header, rows),
                 Plot(plots.coverage(self.rows, thin, actions), "Orange: too little to tell."),
                 Plot(
                     self._grid(lines),
@@ -171,7 +171,7 @@ class StreamReport:
         ]
         figure = plots.surprise(self.rows, self.digest.peak_surprise, [m[:2] for m in moments])
         caption = "The TD errors in units of their usual size, so about 1 is ordinary."
-        return Section("Surprises", [Plot(figure, caption), Table(header, rows)])
+        return Section("Surprises", [Plot(figure, caption), ReportTable(header, rows)])
 
     def _errors(self) -> Section:
         ratios, errors, names = self.scores.ratios, self.scores.errors, list(BASELINES)
@@ -192,7 +192,7 @@ class StreamReport:
             "Errors over the last value's, and in brackets ours in the signal's own units and the "
             "best average's rate. A dash: the signal is constant or missing in the second half."
         )
-        return Section("Every signal", [text, Table(header, rows)])
+        return Section("Every signal", [text, ReportTable(header, rows)])
 
 
 def _ratio(value: Array) -> str:

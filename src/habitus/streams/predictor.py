@@ -1,6 +1,6 @@
 """`Predictor`: what every signal will do next, learned while it is read."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import asdict
 from datetime import datetime
 from typing import Any, NamedTuple, Self
@@ -78,7 +78,7 @@ class Predictor:
         self,
         signals: int | Iterable[str] | None = None,
         horizons: str | float | Iterable[str | float] = (1, 10, 100),
-        actions: Iterable[Any] = (),
+        actions: Iterable[Hashable] = (),
         timezone: str | None = None,
     ) -> None:
         self.horizons = parse_horizons(horizons)
@@ -138,7 +138,7 @@ class Predictor:
         self,
         reading: ArrayLike | Mapping[str, float | None],
         time: float | datetime | np.datetime64 | None = None,
-        action: Any = None,
+        action: Hashable = None,
         probability: float | None = None,
     ) -> Any:
         """Learn from one reading, and return the predictions made from it.
@@ -147,6 +147,7 @@ class Predictor:
         signal. NaN, infinity, `None`, `pd.NA` and an absent label are missing values.
 
         Args:
+            reading: A value for each signal.
             time: In seconds, or a date. Give it with every reading or with none. By default it is
                 a date among the reading's values, or a Series's name.
             action: The action taken after this reading. It can also be told later, with `act`.
@@ -171,8 +172,8 @@ class Predictor:
         return predictions[0]
 
     @locked
-    def act(self, action: Any, probability: float | None = None) -> None:
-        """Tell the action taken after the latest reading, once its predictions have been seen."""
+    def act(self, action: Hashable, probability: float | None = None) -> None:
+        """Tell the `action` and `probability` of `update` later, once its predictions are seen."""
         if not self._forecaster:
             raise InputError("An action follows a reading. Call update first.")
         behaviour = self._forecaster.what_if.behaviour
@@ -183,15 +184,18 @@ class Predictor:
         self,
         readings: ArrayLike,
         times: ArrayLike | None = None,
-        actions: Sequence[Any] | Array | None = None,
+        actions: Sequence[Hashable] | Array | None = None,
         probabilities: ArrayLike | None = None,
         utc_offsets: ArrayLike | None = None,
     ) -> Forecasts:
         """As `update` for each row of an array or a table in turn, once all are checked.
 
         Args:
+            readings: A row for each reading, and a column for each signal.
             times: Dates, or seconds. With a zone or offsets, seconds count from 1970 in UTC.
                 By default they are the table's index of dates, or its first column of dates.
+            actions: For each row, the action taken after it.
+            probabilities: For each row, the chance that its action had.
             utc_offsets: For each row, the seconds by which local time is ahead of UTC. Dates
                 with a zone give their own, and the predictor's `timezone` overrules both.
         """
@@ -232,6 +236,7 @@ class Predictor:
 
     @classmethod
     def from_saved(cls, saved: Saved) -> Self:
+        """What `habitus.load` calls with the file, once it has read it."""
         try:
             details = saved.details
             predictor = cls(details["signals"] or None, details["horizons"], details["actions"])

@@ -62,5 +62,5 @@ class Cleaner(World):
     name, marks, action_names = "cleaner", "DOS", ACTIONS
     Options, presets, usual_steps = CleanerOptions, presets.CLEANER, presets.CLEANER_STEPS
 
-    def build(self, floor: Floor) -> Any:
+    def build(self, floor: Floor) -> CleanerCore:
         return CleanerCore(floor, self.options)

@@ -71,5 +71,5 @@ class FourRooms(World):
     name, marks, action_names = "four-rooms", "GS", tuple(DIRECTIONS)
     Options, presets = FourRoomsOptions, presets.FOUR_ROOMS
 
-    def build(self, floor: Floor) -> Any:
+    def build(self, floor: Floor) -> FourRoomsCore:
         return FourRoomsCore(floor, self.options)

@@ -11,7 +11,10 @@ _SMALLEST_ROOM = 6
 
 
 def generate_maze(seed: int, height: int = 36, width: int = 39) -> str:
-    """Rooms by recursive division, with the object near a corner and the zone furthest from it."""
+    """Rooms by recursive division, with the object near a corner and the zone furthest from it.
+
+    Returns the text of a map of `height` × `width` cells, for the Maze's `map`. `seed` decides it.
+    """
     if max(whole_number("height", height, 10), whole_number("width", width, 10)) > MAX_SIDE:
         raise InputError(f"A map may have at most {MAX_SIDE} cells a side.")
     rng, marks = np.random.default_rng(whole_number("seed", seed)), np.full((height, width), "#")

@@ -73,5 +73,5 @@ class Maze(World):
     name, marks, action_names = "maze", "DOS", ACTIONS
     Options, presets, usual_steps = MazeOptions, presets.MAZE, presets.MAZE_STEPS
 
-    def build(self, floor: Floor) -> Any:
+    def build(self, floor: Floor) -> MazeCore:
         return MazeCore(floor, self.options)

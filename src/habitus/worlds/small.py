@@ -5,6 +5,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 from gymnasium import spaces
+from numpy.typing import ArrayLike
 
 from habitus.core.part import Array
 from habitus.planning.exact import FiniteTask
@@ -27,7 +28,7 @@ _TWO_ROOMS = """
 class Finite(gymnasium.Env[Any, int]):
     """A `FiniteTask` to act in. In state s the agent sees `shown[s]`, by default s itself."""
 
-    def __init__(self, task: FiniteTask, starts: Any, shown: Array | None = None) -> None:
+    def __init__(self, task: FiniteTask, starts: ArrayLike, shown: Array | None = None) -> None:
         self.task, self.starts, self.state = task, np.asarray(starts), 0
         self.shown = np.arange(len(task.terminal)) if shown is None else shown
         self.action_space: Any = spaces.Discrete(task.rewards.shape[1])
@@ -38,12 +39,14 @@ class Finite(gymnasium.Env[Any, int]):
         )
         self._thresholds = task.moves.cumsum(axis=2)[..., :-1]
 
-    def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
+    def reset(
+        self, *, seed: int | None = None, options: object = None
+    ) -> tuple[Any, dict[str, Any]]:
         super().reset(seed=seed)
         self.state = self.starts[self.np_random.integers(len(self.starts))]
         return self.shown[self.state], {}
 
-    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+    def step(self, action: int | np.integer) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         reward = float(self.task.rewards[self.state, action])
         thresholds = self._thresholds[self.state, action]
         self.state = thresholds.searchsorted(self.np_random.random(), "right")

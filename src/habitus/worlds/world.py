@@ -17,11 +17,14 @@ from habitus.worlds.text_map import MapSource, built_in_map, map_text, parse_map
 
 
 class Dynamics(Protocol):
-    """A world as a compiled `Part`: all that the compiled loops ask of it."""
+    """A world as a compiled `Part`."""
 
     steps: int
     terminated: bool
     truncated: bool
+
+    def fields(self) -> list[tuple[str, spaces.Space[Any]]]:
+        """The observation's parts, in the order in which `observe` writes them."""
 
     def reset(self) -> None: ...
 
@@ -65,14 +68,14 @@ class World(gymnasium.Env[dict[str, Any], int]):
     """How long the command line trains these agents, if its own default is too short."""
 
     def __init__(
-        self, map: MapSource | None = None, render_mode: str | None = None, **options: Any
+        self, map: MapSource | None = None, render_mode: str | None = None, **options: object
     ) -> None:
         if render_mode not in (None, "rgb_array"):
             raise unknown("render mode", render_mode, ["rgb_array"])
         self.render_mode = render_mode
         self.options: Any = self.Options.parse(options)
         self.map = (built_in_map(self.name) if map is None else map_text(map)).rstrip("\n") + "\n"
-        self.core = self.build(Floor(parse_map(self.map, self.marks), self.options.tile))
+        self.core: Any = self.build(Floor(parse_map(self.map, self.marks), self.options.tile))
         self.action_space: Any = spaces.Discrete(len(self.action_names))
         self.observation_space: Any = spaces.Dict(self.core.fields())
         columns = Columns(fields_of(self.observation_space))
@@ -85,8 +88,8 @@ class World(gymnasium.Env[dict[str, Any], int]):
         ]
         self.seeded = False
 
-    def build(self, floor: Floor) -> Any:
-        """A `Grid` that has `Dynamics`."""
+    def build(self, floor: Floor) -> Dynamics:
+        """The compiled `core`, which is also a `Grid`."""
         raise NotImplementedError
 
     def arguments(self) -> dict[str, Any]:
@@ -101,14 +104,16 @@ class World(gymnasium.Env[dict[str, Any], int]):
         self.core.random.seed(seed, stream=1)
         self.seeded = True
 
-    def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
+    def reset(
+        self, *, seed: int | None = None, options: object = None
+    ) -> tuple[Any, dict[str, Any]]:
         super().reset(seed=seed)
         if seed is not None or not self.seeded:
             self.reseed(int(self.np_random.integers(2**63)) if seed is None else seed)
         self.core.reset()
         return self.observation(), {}
 
-    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+    def step(self, action: int | np.integer) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         if not self.seeded:
             raise gymnasium.error.ResetNeeded("Call reset() before step().")
         if action not in range(len(self.action_names)):

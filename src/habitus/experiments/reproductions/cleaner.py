@@ -1,6 +1,6 @@
 """The slides' second experiment: neural HABS against one flat network with the same sensors."""
 
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -27,9 +27,11 @@ def run(bench: Bench) -> Findings:
     ]
     scores = [iqm(finals(runs)) for runs in both]
     score_spread = [float(np.std(finals(runs))) for runs in both]
-    time_spread = [np.std([min(r.rise_steps(), r.curve[-1].steps) for r in runs]) for runs in both]
+    time_spread = [
+        float(np.std([min(r.rise_steps(), r.curve[-1].steps) for r in runs])) for runs in both
+    ]
 
-    def pair(values: list[Any]) -> str:
+    def pair(values: Sequence[float]) -> str:
         return f"{short(values[0])} against {short(values[1])}"
 
     reached = bool(np.isfinite(steps[0]))

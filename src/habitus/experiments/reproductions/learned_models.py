@@ -1,18 +1,21 @@
 """An engine's option models for a finite task, as the matrices that exact ones are."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Hashable, Sequence
 
 import numpy as np
 
 from habitus.agents.engine.agent import Engine
+from habitus.agents.environments import Observation
 from habitus.core.part import Array
 from habitus.planning.exact import ExactModel
 from habitus.planning.models import REWARD
 
 
 def learned_models(
-    engine: Engine, seen: Sequence[Any], labels: Sequence[Any], available: Sequence[Array]
+    engine: Engine,
+    seen: Sequence[Observation],
+    labels: Sequence[Hashable],
+    available: Sequence[Array],
 ) -> list[ExactModel]:
     """State s is observed as `seen[s]`, and is the outcome called `labels[s]`."""
     raw = np.stack([engine.predictions(observation) for observation in seen], axis=1)

@@ -1,12 +1,10 @@
 """The default agent in the Maze and its variants, against flat prioritized sweeping."""
 
-from typing import Any
-
 import numpy as np
 
 from habitus.experiments.findings import Bench, Claim, Findings
 from habitus.experiments.statistics import iqm, iqm_estimate
-from habitus.experiments.summary import comparison_sections, finals, steps_to
+from habitus.experiments.summary import Groups, comparison_sections, finals, steps_to
 from habitus.experiments.trial import Trial, log_marks
 from habitus.reports.page import Section
 from habitus.reports.style import short
@@ -15,7 +13,7 @@ from habitus.worlds.generated import generate_maze
 _MAPS = range(100, 105)
 
 
-def _race(bench: Bench, habs: int, flat: int, stop_at: float | None, **world: Any) -> Any:
+def _race(bench: Bench, habs: int, flat: int, stop_at: float | None, **world: object) -> Groups:
     trials = [
         Trial(
             "maze",
@@ -32,7 +30,7 @@ def _race(bench: Bench, habs: int, flat: int, stop_at: float | None, **world: An
     return bench.run(*trials)
 
 
-def _sooner(statement: str, groups: Any, score: float, factor: float, expected: str) -> Claim:
+def _sooner(statement: str, groups: Groups, score: float, factor: float, expected: str) -> Claim:
     ours, theirs = (steps_to(runs, score) for runs in groups.values())
     holds = bool(np.isfinite(ours) and ours <= theirs * factor)
     return Claim(statement, expected, f"{short(ours)} against {short(theirs)} steps", holds)

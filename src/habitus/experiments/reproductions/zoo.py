@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from importlib.util import find_spec
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from habitus.experiments.findings import Bench, Claim, Findings
 from habitus.experiments.statistics import iqm, iqm_estimate
@@ -29,7 +29,7 @@ _WITH_BOX2D = [Task("LunarLander-v3", 100_000, 200, "Gymnasium's threshold")]
 
 
 def measure(
-    bench: Bench, tasks: Sequence[Task], settings: Mapping[str, Mapping[str, Any]]
+    bench: Bench, tasks: Sequence[Task], settings: Mapping[str, Mapping[str, object]]
 ) -> Findings:
     """Scores at the end of each task's steps. `settings` are those of habs, then of flat."""
     claims, sections = [], []
