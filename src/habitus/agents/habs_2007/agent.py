@@ -128,6 +128,7 @@ class Habs2007(Hierarchical):
         return SkillLayer(Control(high), skills, abstraction, clusters, settings.skills)
 
     def make_abstraction(self, wiring: Wiring, state: Array, skill_view: Array) -> Abstraction:
+        """Skills that see the whole observation also see how far its real numbers have moved."""
         by_default = skill_view is wiring.observation
         tracked = skill_view[by_default & (wiring.columns.kinds[skill_view] == "real")]
         measure = wiring.view("behaviour", self.settings.behaviour, state)
