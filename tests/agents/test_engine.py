@@ -54,7 +54,7 @@ def test_behaviour_needs_no_options_planner_or_other_models(remembering, tmp_pat
         assert {name.split(".")[0] for name in snapshot(habit.machine) if "." in name} == {
             *("basis", "state", "learner", "random")
         }
-    assert habit.policy.state.predictors.count == 2
+    assert habit.policy.state.predictive.predictors.count == 2
 
 
 def test_an_outcomes_chance_can_be_part_of_the_state():
@@ -70,7 +70,7 @@ def test_planning_alone_improves_the_policy_and_options_spread_value_further():
         settings = {"step_size": 0, "epsilon": 1, "planning.budget": 0}
         engine = Engine("four-rooms", options=options, **settings).learn(50_000)
         actions = moved_goal.greedy_actions(engine)
-        engine.machine.planner.start_afresh()
+        engine.machine.habit.planner.start_afresh()
         assert task.share_of_optimal(actions()) < 0.2
         engine.plan(600)
         values = [engine.estimates(seen).value for seen in observations(FourRooms())]
@@ -89,7 +89,7 @@ def test_planning_finds_the_exact_action_values():
 
 @pytest.mark.parametrize("budget", [0, 0.5, 10])
 def test_planning_keeps_to_its_budget(budget):
-    planner = Engine("four-rooms", planning={"budget": budget}).learn(4000).machine.planner
+    planner = Engine("four-rooms", planning={"budget": budget}).learn(4000).machine.habit.planner
     assert planner.look_aheads == pytest.approx(4000 * budget, abs=30)
 
 
@@ -103,7 +103,7 @@ def test_given_no_options_it_makes_some_that_reach_their_landmarks():
     engine = Engine("four-rooms", epsilon=1).learn(100_000)
     start = observations(FourRooms())[0]
     ends = [next(iter(engine.ask(option, start).outcomes)) for option in range(8)]
-    landmarks = engine.machine.outcomes.examples[engine.machine.subtasks.landmarks]
+    landmarks = engine.machine.models.outcomes.examples[engine.machine.given.subtasks.landmarks]
     assert len(set(ends)) > 4
     assert sum(end == tuple(mark) for end, mark in zip(ends, landmarks, strict=True)) > 4
 
@@ -164,7 +164,7 @@ def test_skills_become_a_flat_habit_on_the_compiled_path(hierarchy, tmp_path):
     hierarchy.learn(5000)  # The options are a copy.
     assert_same_state(habitus.load(tmp_path / "engine").learn(3000), engine.learn(3000))
     assert habitus.evaluate(engine.learn(1_200_000)).score > 0.9
-    assert engine.machine.planner.worth.size < 200
+    assert engine.machine.habit.planner.outcome_values.size < 200
 
 
 @pytest.mark.parametrize("greedy", [True, False])

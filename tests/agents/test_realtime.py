@@ -26,7 +26,7 @@ def test_it_holds_the_rate_and_plans_in_the_time_left():
     timing = run_in_real_time(engine, 100, 1, lambda _: times.append(clock.time), clock)
     assert (timing.steps, engine.steps, timing.missed) == (100, 100, 0)
     np.testing.assert_allclose(np.diff(times), 0.01, atol=3e-4)
-    assert timing.look_aheads == engine.machine.planner.look_aheads > 1000
+    assert timing.look_aheads == engine.machine.habit.planner.look_aheads > 1000
     assert "0 deadlines missed" in str(timing)
 
 

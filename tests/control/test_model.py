@@ -64,6 +64,6 @@ def test_a_backup_of_a_crowded_state_is_paid_for_by_later_steps():
     assert min(credits) <= 2 - 10_000 // EDGES_A_BACKUP
     assert agent.predict(0, deterministic=True)[0] == 1
 
-    planner = (engine := Engine(Hub(), gamma=0.5, options=0).learn(20_000)).machine.planner
+    planner = (engine := Engine(Hub(), gamma=0.5, options=0).learn(20_000)).machine.habit.planner
     assert planner.back_up(planner.memory.newest) > 10_000 // EDGES_A_BACKUP
     assert engine.predict(0, deterministic=True)[0] == 1

@@ -84,7 +84,7 @@ def test_linear_models_predict_abstract_outcomes_of_a_continuous_world():
     right = Option(1, lambda seen: bool(seen[0] > 0.6), name="right")
     engine = Engine(env, options=[right], outcomes=lambda o: int(o[0] > 0.6), **ONLY_MODELS)
     answer = engine.learn(20_000).ask("right", np.float32([2 / 11]))
-    assert not engine.policy.basis.tabular
+    assert not engine.policy.state.basis.tabular
     assert answer.steps == pytest.approx(5, abs=0.3) and answer.outcomes[1] > 0.98
 
 

@@ -85,7 +85,7 @@ def test_skills_can_end_by_distance():
     env = Corridor(spaces.Box(0, 30, (1,)), lambda p: np.float32([p]), length=30, limit=300)
     agent = Habs(env, abstraction=lambda x: x, distance=3.5, exploring_share=1).learn(8000)
     record = agent.layer.record
-    assert np.median(record.latest("lengths")) >= 4 and agent.layer.above.scout.places.count <= 11
+    assert np.median(record.latest("lengths")) >= 4 and agent.layer.above.novelty.places.count <= 11
     assert habitus.evaluate(agent, episodes=3).returns.min() == 1
 
 

@@ -100,7 +100,7 @@ class _Thinker:
 
     def __init__(self, agent: Any, clock: Any, period: float) -> None:
         self.agent, self.now, self.slice = agent, clock.perf_counter, _SLICE * period
-        self.planner = getattr(agent.machine, "planner", None)
+        self.planner = agent.machine.habit.planner if getattr(agent, "has_actor", False) else None
         self.batch, self.spent = 1, 0
         if self.planner:
             agent.plan(0)

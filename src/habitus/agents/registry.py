@@ -22,7 +22,7 @@ AGENTS = {
 # Other things that save themselves, by the kind in their file. Each has `from_saved`.
 _SAVED_KINDS = {
     "Horde": "habitus.horde.horde:Horde",
-    "habit": "habitus.agents.engine.agent:Habit",
+    "habit": "habitus.agents.engine.agent:Actor",
     "Predictor": "habitus.streams.predictor:Predictor",
 }
 

@@ -140,6 +140,20 @@ class ActorCritic(Part):
             return
         for action in range(len(logits)):
             moves[action] = logits[action] + step * max(advantages[action] / best, -1.0)
+        self._move(x)
+
+    @kernel
+    def imitate(self, x: Array, mask: Array, policy: Array) -> None:
+        """Make π(s, ·) equal to `policy`."""
+        self.look(x, mask)
+        for action in range(len(policy)):
+            self.moves[action] = math.log(policy[action] + 1e-30) if mask[action] else -math.inf
+        self._move(x)
+
+    @kernel
+    def _move(self, x: Array) -> None:
+        """Change the logits to `moves`."""
+        logits, moves = self.logits, self.moves
         top, share = highest(moves), 1 / max(squared_length(x), 1e-9)
         for action in range(len(logits)):
             if logits[action] > -math.inf:
@@ -150,6 +164,6 @@ class ActorCritic(Part):
         softmax(logits, self.policy)
         gain = 0.0
         for action in range(len(logits)):
-            gain += self.policy[action] * advantages[action]
+            gain += self.policy[action] * self.advantages[action]
         self.critic.add(x, V, share * gain)
         self.value += gain

@@ -61,6 +61,11 @@ class Explorer(Part):
     @kernel
     def choose(self, values: Array, random: Random) -> int:
         """Draw an action, leaving every action's probability in `policy`."""
+        self.weigh(values)
+        return sample(self.policy, random)
+
+    @kernel
+    def weigh(self, values: Array) -> None:
         policy, best = self.policy, highest(values)
         temperature = self.temperature * abs(best) if self.relative else self.temperature
         sharpness, total, allowed = min(1 / temperature, 1e300), 0.0, 0
@@ -71,4 +76,3 @@ class Explorer(Part):
         share, floor = (1 - self.epsilon) / total, self.epsilon / allowed
         for action in range(len(values)):
             policy[action] = share * policy[action] + floor * (values[action] > -math.inf)
-        return sample(policy, random)

@@ -29,7 +29,7 @@ class RepetitionPenalty(Part):
         return total
 
     @kernel
-    def tire(self, q: Array, scale: float, state: float, trail: Array) -> None:
+    def apply(self, q: Array, scale: float, state: float, trail: Array) -> None:
         for i in range(0, len(trail), 2):
             if trail[i] == state and 0 <= trail[i + 1] < len(q):
                 q[int(trail[i + 1])] -= self.cost * scale

@@ -10,6 +10,7 @@ from habitus.control.chooser import NO_ACTION, Chooser
 from habitus.control.exploration import Explorer, highest
 from habitus.control.rules import gap_widened, lambda_value
 from habitus.control.settings import ReplaySettings
+from habitus.control.usual import UsualReward
 from habitus.core.errors import DivergenceError
 from habitus.core.jit import kernel
 from habitus.core.part import Array, grown
@@ -34,8 +35,8 @@ class Replay(Chooser):
 
     growing = ("taken", "rewards", "bonuses", "ends", "winners", "masks")
     saved = (
-        *("slot", "action", "probability", "policy", "winner", "live", "gamma", "seen", "owed"),
-        *("informed", "usual_reward", "votes", "bonus_weight", "noted", "notes"),
+        *("slot", "action", "probability", "policy", "winner", "live", "gamma", "seen", "debt"),
+        *("bonus_weight", "noted", "notes"),
         *growing,
     )
 
@@ -51,8 +52,7 @@ class Replay(Chooser):
         self.temperature, self.noted_share = settings.temperature, settings.noted_share
         self.policies, self.live, self.recency = values.policies, 1, settings.recency
         self.winner, self.mismatch, self.bonus_weight = 0, 0.0, 0.0
-        self.seen, self.owed, self.informed = 0, 0.0, False
-        self.usual_reward, self.votes = 0.0, 0
+        self.seen, self.debt, self.usual = 0, 0.0, UsualReward()
 
         slots = self.spare  # Zeros take no memory until they are written.
         self.taken = np.zeros(slots, np.int64)
@@ -78,7 +78,7 @@ class Replay(Chooser):
             "the policy", np.array([self.policy, self.winner, self.live - 1]), 0, self.policies
         )
         require_within("the replay counts", np.append(self.notes, self.seen), 0, 2**62)
-        require_within("the replay debt", self.owed, 0, _ROUND)
+        require_within("the replay debt", self.debt, 0, _ROUND)
         self.explorer.temperature = self.temperature * self.values.scale
 
     @kernel
@@ -95,7 +95,7 @@ class Replay(Chooser):
     def look(self) -> None:
         """Set `q` from the newest weights, which explore better than their average."""
         self.values.forward(self.slot, self.values.weights)
-        self._read(self.slot, self.policy)
+        self.read(self.slot, self.policy, self.values.weights)
 
     @kernel
     def choose(self) -> int:
@@ -107,9 +107,14 @@ class Replay(Chooser):
         """Of `discount`, only whether it is 0 is kept, so that `gamma` can change later."""
         self._remember(reward, discount == 0)
         self.begin(reading, self.policy)
-        self.owed += self.replay * self.informed * min(max(2 * self.fade(), 0.25), 1.0)
-        while self.owed >= _ROUND:
-            self.owed -= _ROUND
+        self.rehearse(self.replay * min(max(2 * self.fade(), 0.25), 1.0))
+
+    @kernel
+    def rehearse(self, steps: float) -> None:
+        """Replay this many steps, in whole rounds, if any reward has said anything."""
+        self.debt += steps * self.usual.informed
+        while self.debt >= _ROUND:
+            self.debt -= _ROUND
             self._train()
 
     @kernel
@@ -128,11 +133,7 @@ class Replay(Chooser):
         self.ends[slot], self.winners[slot] = ended, self.winner
         if self.action != NO_ACTION:  # A skill may have been founded since the mask was noted.
             self.masks[slot, self.action] = True
-        if self.votes <= 0:  # Boyer and Moore's majority vote.
-            self.usual_reward = reward
-        self.votes += 1 if reward == self.usual_reward else -1
-        if reward != self.usual_reward or (ended and reward != 0):
-            self.informed = True
+        if self.usual.note(reward, ended):
             self.noted[self.winner, self.notes[self.winner] % _NOTED] = slot
             self.notes[self.winner] += 1
 
@@ -175,7 +176,7 @@ class Replay(Chooser):
             action = self.taken[slot] if age >= end else NO_ACTION
             self.values.forward(slot, self.values.weights)
             for policy in range(self.live):
-                self._read(slot, policy)
+                self.read(slot, policy, self.values.weights)
                 best = result = highest(q)
                 if action != NO_ACTION:
                     result = (
@@ -190,8 +191,9 @@ class Replay(Chooser):
         return count
 
     @kernel
-    def _read(self, slot: int, policy: int) -> None:
-        self.values.outputs(policy, self.q, self.values.weights)
+    def read(self, slot: int, policy: int, weights: Array) -> None:
+        """Set `q`, after the network's forward pass for `slot`."""
+        self.values.outputs(policy, self.q, weights)
         for action in range(len(self.q)):
             self.q[action] = self.q[action] if self.masks[slot, action] else -math.inf
 

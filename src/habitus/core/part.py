@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from habitus.core.cache import source_digest
+from habitus.core.jit import kernel
 from habitus.core.layout import PartType, register_method
 
 Array = NDArray[Any]
@@ -112,6 +113,12 @@ class Part:
         # A copy must not share the original's addresses.
         names = [*(self._layout.fields if "_layout" in vars(self) else ()), *vars(self)]
         return {name: getattr(self, name) for name in names if not name.startswith("_")}
+
+
+@kernel
+def ignore(self: Part, *_: object) -> int:
+    """Any method of a part that stands in for an absent one."""
+    return -1
 
 
 def _type_of(value: Any) -> Any:

@@ -29,6 +29,6 @@ def _ignored(agent: Agent) -> Iterator[str]:
     if isinstance(agent, Engine):
         plans = agent.settings.planning.budget > 0
         # In a table, planning sets the policy outright, and untried actions have a value.
-        yield "actor_step" if plans and agent.policy.basis.tabular else "planning.optimism"
+        yield "actor_step" if plans and agent.policy.state.basis.tabular else "planning.optimism"
         if not (plans and agent.option_names):
             yield "models.step_size"

@@ -18,19 +18,24 @@ class Outcomes(Part):
 
     saved = ("examples",)
 
-    def __init__(self, columns: Columns, view: Array, capacity: int) -> None:
-        real = columns.kinds[view] == "real"
+    def __init__(self, columns: Columns, view: Array, capacity: int, cut: bool = True) -> None:
+        """Unless they are to be `cut`, real columns count by their exact values."""
+        real = (columns.kinds[view] == "real") & cut
         reals = view[real][: max(int(np.log2(capacity - 1)), 1)]
         cuts = int((capacity - 0.5) ** (1 / max(len(reals), 1)))
         self.tiles = Tiles(columns, [Tiling(list(reals), cuts)] if len(reals) else [])
         self.columns, self.wholes, self.capacity = view, view[~real], capacity
         self.cell, self.key = np.zeros(1, np.int32), np.zeros(len(self.wholes) + 1)
         self.states = States(np.arange(len(self.key)))
+        self.present = ELSEWHERE
         self.examples = np.zeros((capacity, len(view)))
         """The values with which each outcome was first seen."""
 
     def restored(self) -> None:
         require_within("the number of outcomes", self.states.count, 1, self.capacity + 1)
+
+    def forget(self) -> None:
+        self.states.count, self.states.buckets[:] = 1, UNSEEN
 
     def register(self, values: Array) -> int:
         """The number of the outcome in which the columns have `values`."""

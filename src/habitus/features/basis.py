@@ -11,8 +11,12 @@ from habitus.core.jit import kernel
 from habitus.core.part import Array, Part
 from habitus.core.snapshot import require_within
 from habitus.features.choice import NOTHING, choose_coding, suitable_approximator
+from habitus.features.coding import Coding
 from habitus.features.columns import Columns
 from habitus.features.states import States
+from habitus.features.tiles import tilings
+
+_CELLS = 4096
 
 
 @kernel
@@ -36,9 +40,9 @@ def combinations(columns: Columns, view: Array) -> float:
 
 
 class Basis(Part):
-    """A table's row, tiles and scaled numbers, or the columns as they are.
+    """A table's row, a grid's cell, tiles and scaled numbers, or the columns as they are.
 
-    One class serves all three, so that everything built on it compiles only once.
+    One class serves them all, so that everything built on it compiles only once.
     """
 
     def __init__(self, columns: Columns, view: Array, kind: str, extra: Array = NOTHING) -> None:
@@ -46,11 +50,14 @@ class Basis(Part):
         if kind == "auto":
             kind = "table" if suitable_approximator(columns, view) == "table" else "linear"
         both, linear = np.append(view, extra), kind == "linear"
-        self.tabular = kind == "table"
+        self.tabular, self.one_hot = kind == "table", kind in ("table", "cells")
         self.states = States(both if self.tabular else NOTHING)
         self.coding = choose_coding(
             columns, view if linear else NOTHING, 1, True, extra if linear else NOTHING
         )
+        if kind == "cells":  # One tiling of about `_CELLS`.
+            cuts = int(min(_CELLS ** (1 / np.sum(columns.kinds[view] == "real")) - 0.999, 32))
+            self.coding = Coding(columns, tilings(view, 1, cuts), NOTHING, 1)
         self.raw = both if kind == "raw" else NOTHING
         self.dense = self.coding.reals.size + (self.coding.reals.size > 0)  # And a bias.
         self.width = self.tabular + self.coding.active.shape[1] + self.dense + len(self.raw)

@@ -1,101 +1,125 @@
-"""The flat policy: update the state, then sample the actor. Nothing else produces behaviour."""
+"""A habit that is OPACA's actor: by itself, and with Dyna planning through option models."""
 
-import numpy as np
-
-from habitus.control.actor_critic import ActorCritic
+from habitus.control.actor_critic import ActorCritic, V
 from habitus.control.chooser import NO_ACTION
 from habitus.control.exploration import Explorer, greedy
 from habitus.control.settings import ActorCriticSettings
+from habitus.control.usual import UsualReward
 from habitus.core.jit import kernel
 from habitus.core.part import Array, Part
 from habitus.core.random import Random
-from habitus.core.snapshot import require_within
-from habitus.features.basis import Basis, copy_features
-from habitus.habits.predictive import PredictiveState
+from habitus.planning.dyna import Dyna
+from habitus.planning.state import State
 
 
 class FlatPolicy(Part):
-    """The state machine of `Opaca`, and the part of the engine that acts."""
+    """The state machine of `Opaca`: update the state, learn, and sample the actor."""
 
-    saved = ("x", "x_last", "allowed", "allowed_last", "action", "chance", "least_chances")
+    def __init__(self, state: State, settings: ActorCriticSettings, random: Random) -> None:
+        self.state, self.random, self.gamma = state, random, settings.gamma
+        self.learner = ActorCritic(state.basis, len(state.mask), settings)
+        self.explorer = Explorer(len(state.mask), settings.epsilon, 1.0, False)
+        self.memory_size = len(state.predictive.memory)
 
-    def __init__(
-        self,
-        basis: Basis,
-        state: PredictiveState,
-        mask: Array,
-        settings: ActorCriticSettings,
-        random: Random,
-    ) -> None:
-        self.basis, self.state, self.mask, self.random = basis, state, mask, random
-        self.learner, self.gamma = ActorCritic(basis, len(mask), settings), settings.gamma
-        self.explorer = Explorer(len(mask), settings.epsilon, 1.0, False)
-        self.x, self.x_last, self.x_spare = (basis.blank() for _ in range(3))
-        self.allowed, self.allowed_last = mask.copy(), mask.copy()
-        self.action, self.chance, self.least_chances = 0, 1.0, np.ones(len(mask))
-        self.memory_size = len(state.memory)
-
-    def restored(self) -> None:
-        self.basis.require_valid(np.stack([self.x, self.x_last]))
-        require_within("the last action", self.action, 0, len(self.mask))
+    def size(self) -> int:
+        return self.state.basis.size() * (len(self.learner.policy) + len(self.learner.gradient))
 
     @kernel
     def start(self, reading: Array) -> int:
-        self.perceive(reading, True)
+        self.state.update(reading, True)
         return self.choose()
 
     @kernel
     def step(self, reading: Array, reward: float, terminated: bool, truncated: bool) -> int:
-        self.perceive(reading, False)
+        self.state.update(reading, False)
         self.learn(reward, terminated)
         return NO_ACTION if terminated or truncated else self.choose()
 
     @kernel
     def probability(self) -> float:
-        return self.chance
+        return self.state.probability
 
     @kernel
     def act(self, reading: Array, memory: Array, deterministic: bool, random: Random) -> int:
-        self.update_state(reading, memory, self.x_spare, False)
-        self.learner.prefer(self.x_spare, self.mask)
-        logits = self.learner.logits
+        state, logits = self.state, self.learner.logits
+        state.encode(reading, memory, state.x_spare, False)
+        self.learner.prefer(state.x_spare, state.mask)
         action = greedy(logits) if deterministic else self.explorer.choose(logits, random)
-        self.state.note(action, memory)
+        state.predictive.note(action, memory)
         return action
-
-    @kernel
-    def update_state(self, reading: Array, memory: Array, x: Array, learning: bool) -> None:
-        self.state.feed(memory, reading)
-        self.basis.encode(reading, x, learning)
-        self.state.predict(x, memory)
-
-    @kernel
-    def perceive(self, reading: Array, starting: bool) -> None:
-        self.state.age(starting)
-        copy_features(self.x, self.x_last)
-        for action in range(len(self.mask)):
-            self.allowed_last[action] = self.allowed[action]
-            self.allowed[action] = self.mask[action]
-        self.update_state(reading, self.state.memory, self.x, True)
 
     @kernel
     def learn(self, reward: float, terminated: bool) -> None:
-        learner, discount = self.learner, 0.0 if terminated else self.gamma
-        learner.look(self.x_last, self.allowed_last)
-        learner.learn(self.x_last, self.action, reward, discount, self.x)
-        learner.improve(self.x_last, learner.actor_step)
+        state, learner, discount = self.state, self.learner, 0.0 if terminated else self.gamma
+        learner.look(state.x_last, state.allowed_last)
+        learner.learn(state.x_last, state.action, reward, discount, state.x)
+        learner.improve(state.x_last, learner.actor_step)
 
     @kernel
     def choose(self) -> int:
-        self.learner.prefer(self.x, self.allowed)
+        self.learner.prefer(self.state.x, self.state.allowed)
         action = self.explorer.choose(self.learner.logits, self.random)
-        self.commit(action, self.explorer.policy[action], self.explorer.policy)
+        self.state.commit(action, self.explorer.policy[action], self.explorer.policy)
         return action
 
     @kernel
-    def commit(self, action: int, chance: float, least_chances: Array) -> None:
-        """Note the action taken, whoever chose it, and lower bounds on every action's chance."""
-        self.action, self.chance = action, chance
-        for other in range(len(least_chances)):
-            self.least_chances[other] = least_chances[other]
-        self.state.note(action, self.state.memory)
+    def commit(self, action: int, probability: float, least: Array) -> None:
+        self.state.commit(action, probability, least)
+
+
+class ActorHabit(Part):
+    def __init__(self, policy: FlatPolicy, planner: Dyna) -> None:
+        self.policy, self.planner, self.usual = policy, planner, UsualReward()
+        self.memory_size, self.exact = policy.memory_size, False
+
+    @kernel
+    def start(self, reading: Array) -> None:
+        pass
+
+    @kernel
+    def learn(self, reading: Array, reward: float, terminated: bool) -> bool:
+        self.planner.measure(reward)
+        self.usual.note(reward, terminated)
+        if self.policy.learner.step_size:
+            self.policy.learn(reward, terminated)
+        vanished = self.planner.observe(self.policy.state, reward, terminated)
+        self.usual.informed &= not vanished
+        return vanished
+
+    @kernel
+    def plan(self, reward: float, terminated: bool, truncated: bool) -> None:
+        self.planner.remember(self.policy.state, reward, terminated)
+        if not (terminated or truncated):  # The next episode's start spends this step's budget.
+            self.planner.step()
+
+    @kernel
+    def think(self, look_aheads: int) -> None:
+        self.planner.spend(float(look_aheads))
+
+    @kernel
+    def follow(self, advice: Array, for_reward: bool) -> None:
+        self.policy.learner.imitate(self.policy.state.x, self.policy.state.allowed, advice)
+
+    @kernel
+    def choose(self) -> int:
+        return self.policy.choose()
+
+    @kernel
+    def commit(self, action: int, probability: float, least: Array) -> None:
+        self.policy.commit(action, probability, least)
+
+    @kernel
+    def probability(self) -> float:
+        return self.policy.probability()
+
+    @kernel
+    def value(self) -> float:
+        return self.policy.learner.critic.value(self.policy.state.x, V)
+
+    @kernel
+    def knows(self, reading: Array) -> bool:
+        return self.usual.informed and self.value() != 0
+
+    @kernel
+    def act(self, reading: Array, memory: Array, deterministic: bool, random: Random) -> int:
+        return self.policy.act(reading, memory, deterministic, random)

@@ -1,8 +1,10 @@
 """A habit that is a network."""
 
+import math
+
 import numpy as np
 
-from habitus.control.exploration import greedy
+from habitus.control.exploration import greedy, highest
 from habitus.control.repetition import TRAIL_SIZE, RepetitionPenalty, bucket, extend
 from habitus.control.replay import Replay
 from habitus.core.jit import kernel
@@ -10,6 +12,7 @@ from habitus.core.part import Array, Part
 from habitus.core.random import Random
 
 _STAMPS = 65_521
+_TRUST = 0.3  # What a factor of e in a plan's advice is worth, in spreads of the values.
 
 
 class NetworkHabit(Part):
@@ -19,37 +22,37 @@ class NetworkHabit(Part):
     and the `recalled` columns show the network what it has just seen and done.
     """
 
-    saved = ("stamps", "episode", "since", "quickest", "prize", "unit")
+    saved = ("stamps", "episode", "since", "quickest", "largest", "unit")
 
     def __init__(
         self,
         learner: Replay,
-        boredom: RepetitionPenalty,
+        penalty: RepetitionPenalty,
         recalled: Array,
         curiosity: float,
         adapt_gamma: bool,
     ) -> None:
         self.learner, self.memory_size, self.exact = learner, TRAIL_SIZE, False
-        self.boredom, self.recalled = boredom, recalled
+        self.penalty, self.recalled = penalty, recalled
         self.curiosity, self.adapt_gamma = curiosity, adapt_gamma
         self.stamps = np.zeros(_STAMPS, np.int32)
-        self.episode, self.since, self.quickest, self.prize = 0, 0, 2**31, 0.0
-        self.unit = 0.0
-        learner.informed = curiosity > 0
+        self.episode, self.since, self.quickest, self.largest = 0, 0, 2**31, 0.0
+        self.unit, self.prior = 0.0, np.zeros(len(learner.q))
+        learner.usual.informed = curiosity > 0
 
     @kernel
     def start(self, reading: Array) -> None:
         self.episode, self.since = (self.episode + 1) % 2**31, 0
-        self.boredom.trail[:] = 0
-        self.boredom.state = self._recall(reading, self.boredom.trail)
+        self.penalty.trail[:] = 0
+        self.penalty.state = self._recall(reading, self.penalty.trail)
         self.learner.begin(reading, 0)
 
     @kernel
-    def learn(self, reading: Array, reward: float, terminated: bool) -> None:
-        learner, boredom = self.learner, self.boredom
+    def learn(self, reading: Array, reward: float, terminated: bool) -> bool:
+        learner, penalty = self.learner, self.penalty
         last, notes = learner.slot, learner.notes[0]
-        extend(boredom.trail, boredom.state, learner.action)
-        boredom.state = self._recall(reading, boredom.trail)
+        extend(penalty.trail, penalty.state, learner.action)
+        penalty.state = self._recall(reading, penalty.trail)
         if reward and not self.unit and self.curiosity:
             self._adopt_unit(abs(reward))
         if terminated:
@@ -60,15 +63,31 @@ class NetworkHabit(Part):
         if learner.notes[0] > notes:
             self._take_measure(reward)
         if self.curiosity and not terminated:
-            stamp = bucket(boredom.state, _STAMPS)
+            stamp = bucket(penalty.state, _STAMPS)
             learner.bonuses[last] = self.stamps[stamp] != self.episode
             self.stamps[stamp] = self.episode
             learner.bonus_weight = self.curiosity * (1 - learner.gamma) * self._size()
+        return False
+
+    @kernel
+    def plan(self, reward: float, terminated: bool, truncated: bool) -> None:
+        """Replay is its model, and `learn` has used it."""
+
+    @kernel
+    def think(self, look_aheads: int) -> None:
+        if self.learner.seen > 1:
+            self.learner.rehearse(float(look_aheads))
+
+    @kernel
+    def follow(self, advice: Array, for_reward: bool) -> None:
+        """Weights change too slowly for one step, so the advice is a prior on this one choice."""
+        for action in range(len(advice)):
+            self.prior[action] = _TRUST * math.log(advice[action] + 1e-4)
 
     @kernel
     def _size(self) -> float:
         """Of the task's rewards, as far as it is known."""
-        return self.prize or self.unit or 1.0
+        return self.largest or self.unit or 1.0
 
     @kernel
     def _adopt_unit(self, unit: float) -> None:
@@ -82,7 +101,7 @@ class NetworkHabit(Part):
     @kernel
     def _recall(self, reading: Array, trail: Array) -> float:
         """Show the network whether this observation is on the trail, and the last actions."""
-        state = self.boredom.signature(reading)
+        state = self.penalty.signature(reading)
         recalled = self.recalled
         actions = len(self.learner.q)
         if len(recalled):
@@ -98,7 +117,7 @@ class NetworkHabit(Part):
     @kernel
     def _take_measure(self, reward: float) -> None:
         """Follow the task's scale: how large its rewards are, and how far apart at best."""
-        self.prize, self.quickest = max(self.prize, abs(reward)), min(self.quickest, self.since)
+        self.largest, self.quickest = max(self.largest, abs(reward)), min(self.quickest, self.since)
         self.since = 0
         # Far-sighted values differ too little between actions to learn from a few successes.
         if self.adapt_gamma and self.learner.notes[0] > 100:
@@ -106,18 +125,35 @@ class NetworkHabit(Part):
 
     @kernel
     def choose(self) -> int:
-        learner, boredom = self.learner, self.boredom
+        learner, penalty = self.learner, self.penalty
         learner.look()
-        boredom.tire(learner.q, learner.values.scale, boredom.state, boredom.trail)
+        penalty.apply(learner.q, learner.values.scale, penalty.state, penalty.trail)
+        for action in range(len(self.prior)):
+            learner.q[action] += learner.values.scale * self.prior[action]
+            self.prior[action] = 0
         return learner.draw()
 
     @kernel
-    def knows(self, reading: Array) -> bool:
-        return self.learner.informed
+    def commit(self, action: int, probability: float, least: Array) -> None:
+        self.prior[:] = 0
+        self.learner.commit(action, probability)
 
     @kernel
-    def act(self, reading: Array, memory: Array, random: Random) -> int:
+    def probability(self) -> float:
+        return self.learner.probability
+
+    @kernel
+    def value(self) -> float:
+        self.learner.look()
+        return highest(self.learner.q)
+
+    @kernel
+    def knows(self, reading: Array) -> bool:
+        return self.learner.usual.informed
+
+    @kernel
+    def act(self, reading: Array, memory: Array, deterministic: bool, random: Random) -> int:
         learner, state = self.learner, self._recall(reading, memory)
         learner.peek(reading, 0, True, random)
-        self.boredom.tire(learner.q, learner.values.scale, state, memory)
+        self.penalty.apply(learner.q, learner.values.scale, state, memory)
         return extend(memory, state, greedy(learner.q))

@@ -1,9 +1,18 @@
 """What every option would do in the present state. Each kind of option writes its own lines."""
 
+from typing import Protocol
+
 import numpy as np
 
 from habitus.core.jit import kernel
 from habitus.core.part import Array, Part
+
+
+class Options(Protocol):
+    """Any kind of option: written in Python, tabulated, a subgoal, or a skill."""
+
+    def describe(self, reading: Array, starting: bool, choices: "Choices") -> None:
+        """A kernel that fills these options' lines of `choices` for the present state."""
 
 
 class Choices(Part):
@@ -17,6 +26,8 @@ class Choices(Part):
         self.available = np.zeros(options, np.bool_)
         self.ratio = np.zeros(options)
         """How much the last transition says about each option."""
+        self.live = options
+        """How many exist so far. Skills that are still to be founded come last."""
 
     @kernel
     def pick(self, option: int, action: int) -> None:
@@ -40,3 +51,14 @@ class Choices(Part):
                     if policy[other]:
                         largest = max(largest, policy[other] / least[other])
                 self.ratio[option] /= probability * largest
+
+    @kernel
+    def restrict(self, option: int, mask: Array, policy: Array) -> bool:
+        """Put the option's policy over the allowed actions in `policy`, if it has any."""
+        total = 0.0
+        for action in range(len(mask)):
+            policy[action] = self.policy[option, action] * mask[action]
+            total += policy[action]
+        for action in range(len(mask)):
+            policy[action] /= total or 1.0
+        return total > 0

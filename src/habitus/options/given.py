@@ -1,13 +1,14 @@
-"""Options whose behaviour is given: by Python functions, or by a table."""
+"""The user's options: given by Python functions or by a table, adopted, or learned for goals."""
 
 import numpy as np
 
 from habitus.core.jit import kernel
-from habitus.core.part import Array, Part
+from habitus.core.part import Array, Part, ignore
 from habitus.core.snapshot import require_within
 from habitus.features.states import States
-from habitus.options.choices import Choices
+from habitus.options.choices import Choices, Options
 from habitus.options.option import START, STOP
+from habitus.options.subtasks import Subtasks
 
 
 @kernel
@@ -24,7 +25,7 @@ class PythonOptions(Part):
         self.numbers, self.first_columns = numbers, first_columns
 
     @kernel
-    def describe(self, reading: Array, choices: Choices) -> None:
+    def describe(self, reading: Array, starting: bool, choices: Choices) -> None:
         length = choices.policy.shape[1] + 2
         for i in range(len(self.numbers)):
             first = self.first_columns[i]
@@ -54,19 +55,33 @@ class TableOptions(Part):
         require_within("the options' states", self.states.count, 1, len(self.answers) + 1)
 
     @kernel
-    def describe(self, reading: Array, choices: Choices) -> None:
+    def describe(self, reading: Array, starting: bool, choices: Choices) -> None:
         if len(self.numbers):
             answers = self.answers[self.states.row(reading, False)]
             for i in range(len(self.numbers)):
                 _take(answers[i], self.numbers[i], choices)
 
 
-class NoOptions(Part):
-    """In the place of a hierarchy's skills."""
-
-    def __init__(self) -> None:
-        self.count = 0
+class GivenOptions(Part):
+    def __init__(
+        self, python: PythonOptions, tables: TableOptions, adopted: Options, subtasks: Subtasks
+    ) -> None:
+        self.python, self.tables, self.adopted, self.subtasks = python, tables, adopted, subtasks
 
     @kernel
     def describe(self, reading: Array, starting: bool, choices: Choices) -> None:
-        pass
+        self.python.describe(reading, starting, choices)
+        self.tables.describe(reading, starting, choices)
+        self.adopted.describe(reading, starting, choices)
+        self.subtasks.describe(reading, starting, choices)
+
+    @kernel
+    def learn(self, reading: Array, reward: float, terminated: bool, choices: Choices) -> None:
+        self.describe(reading, False, choices)
+        self.subtasks.learn(reward, terminated)
+
+
+class NoOptions(Part):
+    """In the place of some kind of option, so that an agent without it compiles none of it."""
+
+    describe = learn = ignore

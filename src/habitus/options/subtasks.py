@@ -2,17 +2,17 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from habitus.approximators.sparse_linear import SparseLinear
-from habitus.control.actor_critic import V
 from habitus.core.errors import DivergenceError
 from habitus.core.jit import kernel
 from habitus.core.part import Array, Part
 from habitus.core.random import Random
-from habitus.features.basis import squared_length
+from habitus.features.aggregation import Outcomes
+from habitus.features.basis import Basis, squared_length
 from habitus.options.choices import Choices
 from habitus.options.settings import SubtaskSettings
 
@@ -20,13 +20,28 @@ UNCHOSEN = -1
 
 
 class Goal(NamedTuple):
-    """Reached when `columns` have `values`. With no columns, the engine picks a landmark."""
+    """Reached when `columns` have `values`. With no columns, the agent picks a landmark."""
 
     option: int
     columns: Array
     values: Array
     bonus: float | None
     """`None` for a subgoal, which ignores the task's reward."""
+
+
+class Experience(Protocol):
+    """The latest transition, from the features `x_last` by `action` to `x`."""
+
+    basis: Basis
+    x: Array
+    x_last: Array
+    action: int
+    allowed: Array
+
+
+class Critic(Protocol):
+    def value(self) -> float:
+        """A kernel that gives the task's value of the present state."""
 
 
 class Subtasks(Part):
@@ -39,18 +54,27 @@ class Subtasks(Part):
     saved = ("landmarks", "discovered")
 
     def __init__(
-        self, goals: Sequence[Goal], policy: Any, settings: SubtaskSettings, random: Random
+        self,
+        goals: Sequence[Goal],
+        state: Experience,
+        outcomes: Outcomes,
+        critic: Critic,
+        gamma: float,
+        settings: SubtaskSettings,
+        random: Random,
     ) -> None:
-        self.policy, self.random, self.actions = policy, random, len(policy.mask)
+        self.state, self.outcomes, self.critic = state, outcomes, critic
+        self.random, self.actions = random, len(state.allowed)
         self.numbers = np.array([goal.option for goal in goals], np.int64)
-        self.q = SparseLinear(policy.basis, len(goals) * self.actions)
+        self.q = SparseLinear(state.basis, len(goals) * self.actions)
         self.step_size = settings.step_size
         self.respects = np.array([goal.bonus is not None for goal in goals], np.bool_)
         self.bonuses = np.array([1.0 if g.bonus is None else g.bonus for g in goals], float)
-        self.gammas = np.where(self.respects, policy.gamma, settings.gamma)
+        self.gammas = np.where(self.respects, gamma, settings.gamma)
         self.columns = np.array([column for g in goals for column in g.columns], np.int64)
         self.wanted = np.array([value for g in goals for value in g.values], float)
         self.bounds = np.cumsum([0, *(len(goal.columns) for goal in goals)])
+        self.any_respects = bool(self.respects.any())
         self.own = np.flatnonzero(np.diff(self.bounds) == 0)
         self.landmarks, self.discovered = np.full(len(goals), UNCHOSEN), 0
         self.arrival, self.final = np.zeros((2, len(goals)))
@@ -59,7 +83,7 @@ class Subtasks(Part):
         self.discovered = max(self.discovered, 0)
 
     @kernel
-    def consider(self, outcome: int) -> None:
+    def _consider(self, outcome: int) -> None:
         """Keep the landmarks a uniform sample of the outcomes seen (Vitter, 1985)."""
         if outcome <= self.discovered:
             return
@@ -71,10 +95,11 @@ class Subtasks(Part):
             self.q.cells[:, task * self.actions : (task + 1) * self.actions] = 0
 
     @kernel
-    def describe(self, reading: Array, outcome: int, choices: Choices) -> None:
-        """Say what each option would do in the policy's present state, and what that is worth."""
-        x, allowed = self.policy.x, self.policy.allowed
-        value = self.policy.learner.critic.value(x, V)
+    def describe(self, reading: Array, starting: bool, choices: Choices) -> None:
+        """Say what each option would do in the present state, and note its value."""
+        x, allowed = self.state.x, self.state.allowed
+        outcome, value = self.outcomes.present, self.critic.value() if self.any_respects else 0.0
+        self._consider(outcome)
         for task in range(len(self.numbers)):
             choice, best = 0, -math.inf
             for action in range(self.actions):
@@ -91,13 +116,13 @@ class Subtasks(Part):
 
     @kernel
     def learn(self, reward: float, terminated: bool) -> None:
-        """From the policy's last transition. `describe` must have seen where it led."""
-        x, action = self.policy.x_last, self.policy.action
+        """From the last transition. `describe` must have seen where it led."""
+        x, action = self.state.x_last, self.state.action
         alpha = self.step_size / max(squared_length(x), 1e-9)
         for task in range(len(self.numbers)):
-            worth = self.final[task] if terminated else self.arrival[task]
+            onward = self.final[task] if terminated else self.arrival[task]
             output = task * self.actions + action
-            delta = reward * self.respects[task] + worth - self.q.value(x, output)
+            delta = reward * self.respects[task] + onward - self.q.value(x, output)
             if not abs(delta) < 1e20:
                 raise DivergenceError("An option's values diverged. Lower subtasks.step_size.")
             self.q.add(x, output, alpha * delta)

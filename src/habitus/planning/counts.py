@@ -1,10 +1,11 @@
 """A learned table of what follows each state and action."""
 
+from typing import Protocol
+
 import numpy as np
 
-from habitus.approximators.table import Table
 from habitus.core.jit import kernel
-from habitus.core.part import Part, grown
+from habitus.core.part import Array, Part, grown
 from habitus.core.snapshot import require_within
 
 NONE = -1
@@ -12,6 +13,16 @@ EDGES_A_BACKUP = 64
 """A planner counts this many edges as one more backup, so a crowded state cannot slow each step."""
 
 _FADED = 1e-200
+_BY_PAIR = {"visits": 0, "rewards": 0, "scales": 1, "streaks": 0, "first_out": NONE}
+_CERTAIN = 20  # A reward that has come this often, and never failed, is taken to be certain.
+
+
+class Tabular(Protocol):
+    """Anything with a row for each state seen, and a column for each action."""
+
+    cells: Array
+
+    def rows_used(self, name: str) -> int: ...
 
 
 class CountModel(Part):
@@ -22,29 +33,29 @@ class CountModel(Part):
     as the edge's share times its pair's scale, so one multiplication fades all of a pair's edges.
     """
 
-    saved = ("edges", "visits", "rewards", "scales", "sources", "targets", "shares")
+    saved = ("edges", "visits", "rewards", "scales", "streaks", "sources", "targets", "shares")
     growing = saved[1:]
 
-    def __init__(self, table: Table, forgetting: float) -> None:
+    def __init__(self, table: Tabular, forgetting: float) -> None:
         self.table, self.forgetting = table, forgetting
         self.actions, self.edges = table.cells.shape[1], 0
         self.visits = np.zeros(self.actions, np.float32)
         self.rewards, self.scales = np.zeros(self.actions), np.ones(self.actions)
         self.sources, self.targets = np.zeros(0, np.int32), np.zeros(0, np.int32)
-        self.shares = np.zeros(0)
+        self.shares, self.streaks = np.zeros(0), np.zeros(self.actions, np.int8)
         self.first_out, self.next_out, self.first_in, self.next_in = (
             np.zeros(0, np.int32) for _ in range(4)
         )
 
     def rows_used(self, name: str) -> int:
         pairs = self.table.rows_used("cells") * self.actions
-        return pairs if name in ("visits", "rewards", "scales") else self.edges
+        return pairs if name in _BY_PAIR else self.edges
 
     def reserve(self, steps: int) -> None:
         states = self.table.rows_used("cells") + steps
         for name in ("sources", "targets", "shares", "next_out", "next_in"):
             setattr(self, name, grown(getattr(self, name), self.edges + steps))
-        for name, fill in (("visits", 0), ("rewards", 0), ("scales", 1), ("first_out", NONE)):
+        for name, fill in _BY_PAIR.items():
             setattr(self, name, grown(getattr(self, name), states * self.actions, fill))
         self.first_in = grown(self.first_in, states, NONE)
 
@@ -76,6 +87,20 @@ class CountModel(Part):
         if discount > 0:
             self.shares[self._edge(pair, target)] += rate * discount / self.scales[pair]
         return rate
+
+    @kernel
+    def vanishes(self, pair: int, reward: float) -> bool:
+        """Before `observe`: whether a certain, positive reward has just failed to come."""
+        mean, streak = self.rewards[pair], self.streaks[pair]
+        self.streaks[pair] = min(streak + 1, _CERTAIN) if reward == mean else 0
+        return streak >= _CERTAIN and reward <= 0 < mean
+
+    @kernel
+    def forget_rewards(self) -> None:
+        """Count every pair that paid as untried, and keep what is known of the others."""
+        for pair in range(len(self.rewards)):
+            if self.rewards[pair] > 0:
+                self.rewards[pair], self.visits[pair], self.streaks[pair] = 0, 0, 0
 
     @kernel
     def _edge(self, pair: int, target: int) -> int:

@@ -11,13 +11,15 @@ from habitus.core.errors import DivergenceError
 from habitus.core.jit import kernel
 from habitus.core.part import Array, Part
 from habitus.core.snapshot import require_within
+from habitus.features.aggregation import ELSEWHERE
 from habitus.planning.counts import EDGES_A_BACKUP, NONE, CountModel
 from habitus.planning.goals import Goals
 from habitus.planning.memory import Memory
 from habitus.planning.models import OptionModels
 from habitus.planning.settings import PlanningSettings
+from habitus.planning.state import State
 
-_AVERAGING = 0.05  # How fast an abstract outcome's worth follows the values of its states.
+_AVERAGING = 0.05  # How fast an abstract outcome's value follows the values of its states.
 _OPTIMISM = 0.01  # In largest rewards.
 _KNOWN = 0.8  # The share of an option's futures that its model must cover before it counts.
 
@@ -29,24 +31,24 @@ class Dyna(Part):
     remembered transition itself.
     """
 
-    saved = ("worth", "cursor", "credit", "present_credit", "look_aheads", "largest")
+    saved = ("outcome_values", "cursor", "credit", "present_credit", "look_aheads", "largest")
 
     def __init__(
         self, learner: ActorCritic, models: OptionModels, memory: Memory, settings: PlanningSettings
     ) -> None:
         self.learner, self.models, self.memory = learner, models, memory
-        self.tabular, self.has_goals = memory.basis.tabular, settings.goals and memory.by_state
+        self.tabular, models.goals = memory.basis.tabular, settings.goals and memory.by_state
         self.budget, self.focus = float(settings.budget), settings.focus
         self.relative, self.largest = settings.optimism is None and self.tabular, 0.0
         self.optimism = _OPTIMISM if settings.optimism is None else settings.optimism
         self.patience = settings.patience
-        hope = settings.option_optimism
-        self.option_optimism = math.nan if hope is None else hope
+        unknown = settings.option_optimism
+        self.option_optimism = math.nan if unknown is None else unknown
         self.tries = SparseLinear(memory.basis, len(learner.policy))
-        self.action_model = CountModel(self.tries, settings.forgetting)  # type: ignore[arg-type]
-        self.worth = np.zeros(memory.outcome_count, float32)
+        self.action_model = CountModel(self.tries, settings.forgetting)
+        self.outcome_values = np.zeros(memory.outcome_count, float32)
         """The value of ending with each outcome."""
-        self.goals = Goals(learner, self.worth)
+        self.goals = Goals(learner, self.outcome_values)
         self.deltas = np.zeros(len(learner.policy))
         self.cursor, self.credit, self.present_credit, self.look_aheads = 0, 0.0, 0.0, 0
 
@@ -55,13 +57,22 @@ class Dyna(Part):
         require_within("its credit", np.array([self.credit, self.present_credit]), -1e9, 1e7)
         require_within("the largest reward", self.largest, 0, np.inf)
 
+    @kernel
     def start_afresh(self) -> None:
         """Drop every value and the policy, and keep the models and goals."""
-        kept = np.flatnonzero(self.goals.is_goal)
-        for weights in (self.learner.actor, self.learner.critic, self.learner.helpers, self.tries):
-            weights.cells[:] = 0
-        self.worth[~self.goals.is_goal] = 0
-        self.learner.critic.cells[kept, V] = self.worth[kept]
+        learner, values = self.learner, self.outcome_values
+        for cells in (
+            learner.actor.cells,
+            learner.critic.cells,
+            learner.helpers.cells,
+            self.tries.cells,
+        ):
+            cells[:] = 0
+        for outcome in range(len(values)):
+            if self.goals.is_goal[outcome]:
+                learner.critic.cells[outcome, V] = values[outcome]
+            else:
+                values[outcome] = 0
 
     @kernel
     def measure(self, reward: float) -> None:
@@ -70,8 +81,8 @@ class Dyna(Part):
             for row in self.learner.critic.cells[: self.memory.basis.states.count]:
                 for output in range(len(row)):
                     row[output] *= abs(reward)
-            for outcome in range(len(self.worth)):
-                self.worth[outcome] *= abs(reward)
+            for outcome in range(len(self.outcome_values)):
+                self.outcome_values[outcome] *= abs(reward)
         self.largest = max(self.largest, abs(reward))
 
     @kernel
@@ -79,18 +90,35 @@ class Dyna(Part):
         return self.optimism * self.largest if self.relative and self.largest else self.optimism
 
     @kernel
-    def observe(self, x: Array, action: int, reward: float, discount: float, x_next: Array) -> None:
+    def observe(self, state: State, reward: float, terminated: bool) -> bool:
+        """Add a real step to the actions' models. Returns whether a certain reward vanished."""
+        x, action, discount = state.x_last, state.action, 0.0 if terminated else self.models.gamma
+        if self.models.at_goal(terminated):
+            reward, discount = 0.0, self.models.gamma
         self.memory.leave(action, reward, discount)
         for i in range(len(x)):
             self.tries.cells[int(x[i, 0]), action] += x[i, 1] != 0
-        if self.tabular:
-            pair = int(x[0, 0]) * len(self.deltas) + action
-            self.action_model.observe(pair, reward, discount, int(x_next[0, 0]))
+        if not self.tabular:
+            return False
+        pair = int(x[0, 0]) * len(self.deltas) + action
+        vanished = self.action_model.vanishes(pair, reward)
+        if vanished:
+            self.action_model.forget_rewards()
+            self.start_afresh()
+        self.action_model.observe(pair, reward, discount, int(state.x[0, 0]))
+        return vanished
 
     @kernel
-    def arrive(self, state: int, terminated: bool, value: float) -> None:
-        if self.has_goals and self.goals.arrive(state, terminated, value, self._untried_value()):
-            self.tries.cells[:] = 0  # Values are new again, so options have something to say.
+    def remember(self, state: State, reward: float, terminated: bool) -> None:
+        """Keep the present state to plan from."""
+        models, outcome = self.models, self.models.outcomes.present
+        self.memory.add(state.x, models.x, state.allowed, outcome, terminated)
+        if models.goals and outcome != ELSEWHERE:
+            news = self.goals.arrive(
+                outcome, terminated, reward / models.gamma, self._untried_value()
+            )
+            if news:  # Values are new again, so options have something to say.
+                self.tries.cells[:] = 0
 
     @kernel
     def step(self) -> None:
@@ -121,14 +149,14 @@ class Dyna(Part):
         x, mask = memory.x[slot], memory.masks[slot]
         learner.look(x, mask)
         cost = self._try_actions(slot) if self.tabular else self._replay(slot)
-        for option in range(memory.firsts.shape[1]):
+        for option in range(self.models.choices.live):
             action = memory.firsts[slot, option]
             if action != NONE and mask[action] and self._is_new(x, action):
                 promise = self.option_value(option, memory.model_x[slot])
                 delta = promise - learner.value - learner.advantages[action]
                 deltas[action] = max(deltas[action], delta)
                 cost += 1
-        if self.has_goals:  # News of a goal spreads in a few sweeps, and then options are spent.
+        if self.models.goals:  # News of a goal spreads in a few sweeps, and then options are spent.
             for action in range(len(deltas)):
                 self.tries.cells[slot, action] += 1
         # A table's backup is an expectation, so it can be taken whole.
@@ -137,14 +165,14 @@ class Dyna(Part):
         if not abs(learner.value) < 1e20:
             raise DivergenceError("Planned values diverged. Lower gamma or planning.budget.")
         outcome, rate = memory.outcomes[slot], 1.0 if memory.by_state else _AVERAGING
-        self.worth[outcome] += rate * (learner.value - self.worth[outcome])
+        self.outcome_values[outcome] += rate * (learner.value - self.outcome_values[outcome])
         self.look_aheads += cost
         return max(cost, 1)
 
     @kernel
     def option_value(self, option: int, x: Array) -> float:
         """−∞ if too little is known."""
-        value, known = self.models.look_ahead(option, x, self.worth)
+        value, known = self.models.look_ahead(option, x, self.outcome_values)
         if not math.isnan(self.option_optimism):
             return value + (1 - known) * self.option_optimism
         return value / known if known > _KNOWN else -math.inf
@@ -192,5 +220,5 @@ class Dyna(Part):
 
     @kernel
     def is_open(self, slot: int) -> bool:
-        fixed = self.has_goals and slot < len(self.worth) and self.goals.fixed[slot]
+        fixed = self.models.goals and slot < len(self.outcome_values) and self.goals.fixed[slot]
         return self.memory.open[slot] and not fixed

@@ -1,4 +1,4 @@
-"""Goals as states with a worth of their own, so that no model changes when one moves."""
+"""Goals as states with a value of their own, so that no model changes when one moves."""
 
 import numpy as np
 
@@ -16,10 +16,15 @@ class Goals(Part):
 
     saved = ("is_goal", "fixed", "searching")
 
-    def __init__(self, learner: ActorCritic, worth: Array) -> None:
-        self.learner, self.worth = learner, worth
-        self.is_goal, self.fixed = (np.zeros(len(worth), np.bool_) for _ in range(2))
+    def __init__(self, learner: ActorCritic, outcome_values: Array) -> None:
+        self.learner, self.outcome_values = learner, outcome_values
+        self.is_goal, self.fixed = (np.zeros(len(outcome_values), np.bool_) for _ in range(2))
         self.searching = True
+
+    def values(self) -> dict[int, float]:
+        return {
+            int(goal): float(self.outcome_values[goal]) for goal in np.flatnonzero(self.is_goal)
+        }
 
     @kernel
     def arrive(self, state: int, terminated: bool, value: float, optimism: float) -> bool:
@@ -27,7 +32,7 @@ class Goals(Part):
         news = self.is_goal[state] != terminated
         self.is_goal[state] = terminated
         if terminated:
-            self._set(state, value if news else 0.9 * self.worth[state] + 0.1 * value)
+            self._set(state, value if news else 0.9 * self.outcome_values[state] + 0.1 * value)
         elif news:
             self._forget(optimism)
         if news:
@@ -42,7 +47,7 @@ class Goals(Part):
     @kernel
     def _forget(self, optimism: float) -> None:
         learner = self.learner
-        for state in range(1, min(learner.critic.basis.states.count, len(self.worth))):
+        for state in range(1, min(learner.critic.basis.states.count, len(self.outcome_values))):
             if not self.is_goal[state]:
                 learner.actor.cells[state, :] = 0
                 learner.critic.cells[state, :] = 0
@@ -50,4 +55,4 @@ class Goals(Part):
 
     @kernel
     def _set(self, state: int, value: float) -> None:
-        self.learner.critic.cells[state, V] = self.worth[state] = value
+        self.learner.critic.cells[state, V] = self.outcome_values[state] = value

@@ -47,11 +47,13 @@ class SweepingLearner(Chooser):
     def learn(self, reward: float, discount: float, reading: Array) -> None:
         state = self.state()
         self.begin(reading, 0)
-        self._credit(state, reward, discount)
+        self.record(state, reward, discount)
+        self.sweeper.sweep(self.sweeper.sweeps)
 
     @kernel
     def finish(self, reward: float) -> None:
-        self._credit(self.state(), reward, 0.0)
+        self.record(self.state(), reward, 0.0)
+        self.sweeper.sweep(self.sweeper.sweeps)
 
     @kernel
     def knows(self, reading: Array) -> bool:
@@ -62,15 +64,14 @@ class SweepingLearner(Chooser):
         return known
 
     @kernel
-    def _credit(self, state: int, reward: float, discount: float) -> None:
-        # `also` is a second action that is known to lead to the same result.
+    def record(self, state: int, reward: float, discount: float) -> None:
+        """Tell the model of the last action, and of `also`, which led to the same result."""
         for action in (self.action, self.also):
             if action != NO_ACTION:
                 self.sweeper.observe(
                     state, action, reward * self.reward_scale, discount, self.state()
                 )
         self.also = NO_ACTION
-        self.sweeper.sweep()
 
 
 def make_planner(

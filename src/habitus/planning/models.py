@@ -6,58 +6,126 @@ Each option is one question of a horde. If it runs from s for K steps and ends w
     STEPS   1 + γ + … + γᴷ⁻¹              OUTCOMES + z  γᴷ
 """
 
+import numpy as np
 from numpy import float32
 
+from habitus.approximators.sparse_linear import SparseLinear
 from habitus.core.jit import kernel
 from habitus.core.part import Array, Part
-from habitus.features.basis import Basis
+from habitus.features.aggregation import ELSEWHERE, Outcomes
+from habitus.features.basis import Basis, copy_features, squared_length
 from habitus.options.choices import Choices
-from habitus.planning.predictors import Predictors
+from habitus.planning.predictors import ENDED, OUTCOMES, REWARD, STEPS, Predictors
 from habitus.planning.settings import ModelSettings
+from habitus.planning.state import State
 
-REWARD, STEPS, ENDED, OUTCOMES = range(4)
+_FORGETTING, _RAREST = 0.02, 0.01
 
 
 @kernel(reorder=True, long_loops=True)
-def _weighted(chances: Array, worth: Array) -> tuple[float32, float32]:
+def _weighted(chances: Array, values: Array) -> tuple[float32, float32]:
     total = mass = float32(0)
-    for outcome in range(len(worth)):
+    for outcome in range(len(values)):
         chance = max(chances[outcome], float32(0))
-        total += chance * worth[outcome]
+        total += chance * values[outcome]
         mass += chance
     return total, mass
 
 
 class OptionModels(Part):
+    """With `goals`, an episode's end is one more outcome, so no model changes when a goal moves.
+
+    An agent that executes options cannot say how likely each action was, so for stochastic options
+    it `estimates` that from how often each is taken (Hanna, Niekum and Stone, 2019).
+    """
+
+    saved = ("x",)
+
     def __init__(
-        self, choices: Choices, basis: Basis, outcomes: int, gamma: float, settings: ModelSettings
+        self,
+        choices: Choices,
+        basis: Basis,
+        outcomes: Outcomes,
+        gamma: float,
+        settings: ModelSettings,
+        estimates: bool,
     ) -> None:
-        self.choices, self.gamma, self.last_end = choices, gamma, ENDED
-        self.predictors = Predictors(len(choices.stop), basis, OUTCOMES + outcomes, settings)
+        self.choices, self.basis, self.outcomes, self.gamma = choices, basis, outcomes, gamma
+        signals, (options, actions) = OUTCOMES + outcomes.capacity, choices.policy.shape
+        self.predictors = Predictors(options, basis, signals, settings)
+        self.x, self.x_last = basis.blank(), basis.blank()
+        self.shares_state, self.goals, self.last_end = False, False, ENDED
+        self.frequencies, self.behaviour = (
+            SparseLinear(basis, actions * estimates),
+            np.ones(actions),
+        )
+
+    def restored(self) -> None:
+        self.basis.require_valid(self.x)
+
+    def forget(self, changed: Array) -> None:
+        """Start again if the models rest on the `changed` columns, whose meaning is new."""
+        if np.isin(changed, np.append(self.outcomes.columns, self.basis.states.columns)).any():
+            self.predictors.forget()
+            self.outcomes.forget()
 
     @kernel
-    def set_targets(self, reward: float, end: int, terminated: bool) -> None:
-        """Prepare `predictors.learn`, for δ = r + γβ·outcome + γ(1 − β)·w·x′ − w·x.
+    def weigh(self, state: State) -> None:
+        """Work out what the transition that is under way says about each option."""
+        frequencies, behaviour, action = self.frequencies, self.behaviour, state.action
+        if not frequencies.cells.shape[1]:
+            self.choices.weigh(action, state.probability, state.least)
+            return
+        rate = _FORGETTING / max(squared_length(self.x), 1e-9)
+        for other in range(len(behaviour)):
+            estimate = 1 / len(behaviour) + frequencies.value(self.x, other)
+            frequencies.add(self.x, other, rate * ((other == action) - estimate))
+            behaviour[other] = max(estimate, _RAREST)
+        self.choices.weigh(action, behaviour[action], behaviour)
 
-        `end` is the signal that marks the outcome just reached.
-        """
+    @kernel
+    def see(self, reading: Array, state: State) -> None:
+        copy_features(self.x, self.x_last)
+        if self.shares_state:
+            copy_features(state.x, self.x)
+        else:
+            self.basis.encode(reading, self.x, True)
+        self.outcomes.present = self.outcomes.find(reading)
+
+    @kernel
+    def at_goal(self, terminated: bool) -> bool:
+        return terminated and self.goals and self.outcomes.present != ELSEWHERE
+
+    @kernel
+    def learn(self, state: State, reward: float, terminated: bool, truncated: bool) -> None:
+        """δ = r + γβ·outcome + γ(1 − β)·w·x′ − w·x"""
         seen, choices = self.predictors.seen, self.choices
-        for option in range(len(choices.stop)):
+        end = ENDED if terminated else OUTCOMES + self.outcomes.present
+        state.predictive.learn(choices, state.x_last, state.x, reward, end, truncated)
+        if self.at_goal(terminated):
+            reward, end = 0.0, OUTCOMES + self.outcomes.present
+        for option in range(choices.live):
             stop = 1.0 if terminated else choices.stop[option]
             seen.rho[option] = choices.ratio[option]
             seen.gamma[option], seen.stop[option] = self.gamma * (1 - stop), self.gamma * stop
         seen.outcomes[0, self.last_end], self.last_end = 0, end
         seen.signals[REWARD], seen.signals[STEPS], seen.outcomes[0, end] = reward, 1, 1
+        self.predictors.learn(choices.live, self.x_last, self.x, terminated, truncated)
 
     @kernel
-    def look_ahead(self, option: int, x: Array, worth: Array) -> tuple[float, float]:
-        """The reward on the way plus the outcome's discounted `worth`, and how much is known.
+    def cut_traces(self, state: State) -> None:
+        self.predictors.cut_traces(self.x)
+        state.predictive.cut_traces(self.x)
+
+    @kernel
+    def look_ahead(self, option: int, x: Array, values: Array) -> tuple[float, float]:
+        """The reward on the way plus the outcome's discounted value, and how much is known.
 
         SparseLinear start at 0, so a model covers a share of the option's futures that grows to 1.
         """
         self.predictors.predict(option, x)
         model = self.predictors.prediction
-        onward, mass = _weighted(model[OUTCOMES:], worth)
+        onward, mass = _weighted(model[OUTCOMES:], values)
         # A noisy model must not promise more than certainty, or planning would diverge.
         known = max((1 - self.gamma) * model[STEPS] + model[ENDED] + mass, mass / self.gamma)
         return (model[REWARD] + onward) / max(known, 1.0), min(float(known), 1.0)

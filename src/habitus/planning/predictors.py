@@ -15,6 +15,9 @@ from habitus.horde.rules import Terms
 from habitus.horde.state import bytes_needed, layout
 from habitus.planning.settings import ModelSettings
 
+REWARD, STEPS, ENDED, OUTCOMES = range(4)
+"""A model's signals. From `OUTCOMES` on there is one for each outcome."""
+
 MAX_BYTES = 4 * 10**9
 
 
@@ -24,7 +27,7 @@ class Predictors(Part):
     def __init__(self, count: int, basis: Basis, signals: int, settings: ModelSettings) -> None:
         self.count, self.tabular = count, basis.tabular
         self.rows = int(min(basis.most, settings.max_features)) if count else 1
-        rule = "td" if basis.tabular else "tdrc"  # Only a table is stable uncorrected.
+        rule = "td" if basis.one_hot else "tdrc"  # Only a table is stable uncorrected.
         if (needed := bytes_needed(layout(self.rows, signals, count, rule), 0)) > MAX_BYTES:
             raise InputError(
                 f"Option models may take {MAX_BYTES / 1e9:g} GB and these need {needed / 1e9:.1f}. "
@@ -36,6 +39,10 @@ class Predictors(Part):
         self.set_step_size(settings.step_size)
         self.prediction = np.zeros(signals, float32)
 
+    def forget(self) -> None:
+        for weights in (self.horde.base, self.horde.credit):
+            weights[weights != 0] = 0  # Memory that was never written stays unallocated.
+
     def set_step_size(self, step_size: float) -> None:
         """It is divided by the largest x·x so far, and cut where a long trace would overshoot."""
         self.seen.normalised = True
@@ -43,8 +50,9 @@ class Predictors(Part):
             self.seen.terms[Terms._fields.index(term)] = value
 
     @kernel
-    def learn(self, x: Array, x_next: Array, terminated: bool, truncated: bool) -> None:
-        if not self.count:
+    def learn(self, live: int, x: Array, x_next: Array, terminated: bool, truncated: bool) -> None:
+        """For the first `live` questions."""
+        if not live:
             return
         seen = self.seen
         seen.count, seen.terminated, seen.truncated = 0, terminated, truncated
@@ -53,9 +61,14 @@ class Predictors(Part):
         for i in range(len(x)):
             self._add_feature(x_next[i], 0.0, 1.0)
         seen.measure()
-        self.horde.step_lane(0, 1, self.horde.credit[:0])
+        self.horde._step_questions(0, live, 0, self.horde.credit[:0])
         if self.horde.diverged >= 0:
             raise DivergenceError("An option's model diverged. Lower its step_size or lam.")
+
+    @kernel
+    def cut_traces(self, x: Array) -> None:
+        self.seen.rho[:] = 0
+        self.learn(self.count, x[:0], x[:0], False, True)
 
     @kernel
     def predict(self, question: int, x: Array) -> None:

@@ -54,3 +54,16 @@ class PlanningSettings(Settings):
         description="The state reached decides if an episode ends and its last reward, so a "
         "small table's models stay true when a goal moves",
     )
+
+
+class HighSettings(Settings):
+    gamma: float = Field(
+        default=0.99, gt=0, lt=1, description="Discount for each of the task's steps"
+    )
+    sweeps: int = Field(default=30, ge=1, le=10**6, description="States backed up after each skill")
+    temperature: float = Field(
+        default=0.02, ge=0, description="Boltzmann temperature, as a share of the best value"
+    )
+    forgetting: float = Field(
+        default=0.05, ge=0, le=1, description="Least weight of a skill's newest outcome"
+    )

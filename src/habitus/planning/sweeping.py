@@ -60,9 +60,9 @@ class Sweeper(Part):
         self._review(state)
 
     @kernel
-    def sweep(self) -> None:
+    def sweep(self, backups: int) -> None:
         model, cells = self.model, self.table.cells
-        self.credit += self.sweeps
+        self.credit += backups
         while self.credit > 0 and self.queue.length:
             state = self.queue.pop()
             change = self.best(state) - self.announced[state]
@@ -75,6 +75,17 @@ class Sweeper(Part):
                 edge, edges = model.next_in[edge], edges + 1
             self.credit -= 1 + edges // EDGES_A_BACKUP
         self.credit = min(self.credit, 0)
+
+    @kernel
+    def forget_rewards(self) -> None:
+        """Start the values again. Through a loop of states, old ones would fade only by γ."""
+        model = self.model
+        model.forget_rewards()
+        for state in range(1, self.table.features.states.count):
+            self.announced[state] = 0
+            for action in range(model.actions):
+                self.table.cells[state, action] = model.rewards[state * model.actions + action]
+            self._review(state)
 
     @kernel
     def best(self, state: int) -> float:

@@ -32,7 +32,7 @@ def engine_sections(engine: Engine, label: str) -> list[Section]:
         if engine.option_names:
             caption = "Each option's likeliest action (a dot is no move), over its predicted steps."
             blocks.append(Plot(_option_maps(engine.copy(), world, seen), caption))
-        if engine.policy.basis.tabular:
+        if engine.policy.state.basis.tabular:
             caption = "The critic, cleared and then rebuilt by planning alone. White is still 0."
             blocks.append(Plot(_spreading(engine, world, seen), caption))
     return [Section(f"Options and planning of {label}", blocks)] if blocks else []
@@ -94,7 +94,7 @@ def _option_maps(spare: Engine, world: World, seen: list[Any]) -> Figure:
 def _replanned(engine: Engine, seen: list[Any], with_options: bool) -> list[tuple[int, Array]]:
     """Look-aheads and each cell's value, after more and more sweeps of the planner's memory."""
     spare = engine.copy()
-    planner, found = spare.machine.planner, []
+    planner, found = spare.machine.habit.planner, []
     planner.start_afresh()
     planner.optimism, planner.option_optimism = 0.0, math.nan
     planner.patience, first = 2**62 * with_options, planner.look_aheads

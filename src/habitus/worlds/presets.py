@@ -39,11 +39,16 @@ MAZE: Preset = {
         "features": ["position", "object"],
         "high_level": ["area", "object_area"],
         "skill_features": _NEARBY,
+        "model_features": ["position", "cargo"],
     },
     "flat": _MAZE_TABLE,
     "flat-sweeping": _MAZE_TABLE,
     "opaca": {"features": ["position", "cargo"], "episode_limit": 300},
     "engine": {
+        **_PLACE_AND_LOAD,
+        "high_level": ["area", "object_area"],
+        "skill_features": _NEARBY,
+        "options": 0,
         "features": ["position", "object"],
         "model_features": ["position", "cargo"],
         "outcomes": ["area", "cargo"],
@@ -64,7 +69,12 @@ MAZE: Preset = {
 
 CLEANER: Preset = {
     "opaca": {"features": _NEARBY},
-    "engine": {"features": _NEARBY, "outcomes": ["area"], "planning": {"budget": 1}},
+    "engine": {
+        "features": _NEARBY,
+        "outcomes": ["area"],
+        "planning": {"budget": 1},
+        "skills.most": 0,
+    },
     "habs": {
         **_PLACE_AND_LOAD,
         "features": [*_NEARBY, "location", "far_radar"],
@@ -129,6 +139,7 @@ FOUR_ROOMS: Preset = {
         "gamma": 0.9,
         "epsilon": 0.3,
         "planning": {"goals": True, "patience": 1},
+        "skills.most": 0,
     },
     "habs": {
         "abstraction": ["area"],

@@ -1,30 +1,36 @@
 """The engine's settings."""
 
-from typing import Annotated, Any
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
-from habitus.agents.agent import View
 from habitus.agents.opaca.agent import OpacaSettings
-from habitus.agents.unified.given import MAX_OPTIONS, Description
-from habitus.options.settings import SubtaskSettings
-from habitus.planning.settings import ModelSettings, PlanningSettings, PredictionSettings
+from habitus.agents.unified.settings import UnifiedSettings
+from habitus.core.settings import merged
+from habitus.planning.settings import PlanningSettings, PredictionSettings
 
 MAX_PREDICTIONS = 64
 
+_DEFAULTS = {
+    "execute": False,
+    "options": 8,
+    "exploring_share": 0.0,
+    "greedy_evaluation": True,
+    "max_outcomes": 1024,
+}
 
-def _listed(value: Any) -> Any:
+
+def _listed(value: object) -> object:
     return value.split(";") if isinstance(value, str) else value
 
 
-def _count_or_list(value: Any) -> Any:
-    count = len(value) if isinstance(value, list | tuple) else value
-    if isinstance(count, bool) or count not in range(MAX_OPTIONS + 1):
-        raise ValueError(f"give a list of options or a number of them, up to {MAX_OPTIONS:,}")
-    return value
-
-
-class EngineSettings(OpacaSettings):
+class EngineSettings(UnifiedSettings, OpacaSettings):
+    approximator: Literal["auto", "table", "linear", "raw", "network"] = Field(  # type: ignore[assignment]
+        "auto",
+        description="Of OPACA's actor, as for `opaca`. `network` puts a network with the settings "
+        "of `habit` in its place",
+    )
     step_size: float | None = Field(  # type: ignore[assignment]
         None,
         ge=0,
@@ -32,34 +38,27 @@ class EngineSettings(OpacaSettings):
         description="Of OPACA's update from a real step. By default 0 in a table with planning, "
         "whose backups make the same update without the noise, and otherwise 0.3",
     )
-    options: Annotated[int | tuple[Description, ...], BeforeValidator(_count_or_list)] = Field(
-        8,
-        description="How many options to discover; or a list of options, or a function from the "
-        "environment to one",
-    )
-    model_features: View = Field(
-        None, description="What option models see; by default what the policy sees"
-    )
-    outcomes: View = Field(
-        None, description="What option models predict; by default `features`, cut coarsely"
-    )
-    max_outcomes: int = Field(
-        1024, ge=2, le=10**6, description="Later outcomes count as one, called 'elsewhere'"
-    )
     predictive_state: Annotated[tuple[str, ...], BeforeValidator(_listed)] = Field(
         (),
         max_length=MAX_PREDICTIONS,
         description="Predictions that the policy sees, each OPTION:reward, OPTION:steps, "
         "OPTION:ended or OPTION:an outcome's values",
     )
-    subtasks: SubtaskSettings = Field(SubtaskSettings(), description="Options that learn")
-    models: ModelSettings = Field(ModelSettings(), description="The models that planning uses")
-    predictions: PredictionSettings = Field(
-        PredictionSettings(), description="The models that the state uses"
-    )
-    planning: PlanningSettings = Field(PlanningSettings(), description="Dyna's")
+    predictions: PredictionSettings = PredictionSettings()
+    planning: PlanningSettings = PlanningSettings()
+
+    @classmethod
+    def spelt_out(cls, given: Mapping[str, object]) -> dict[str, Any]:
+        gamma = given.get("gamma")
+        is_shared = isinstance(gamma, float) and 0 < gamma < 1
+        return merged(dict.fromkeys(("high.gamma", "habit.gamma") * is_shared, gamma), given)
 
 
-class HabitSettings(OpacaSettings):
+for _name, _default in _DEFAULTS.items():
+    EngineSettings.model_fields[_name].default = _default
+EngineSettings.model_rebuild(force=True)
+
+
+class ActorSettings(OpacaSettings):
     held: int = Field(0, ge=0, le=MAX_PREDICTIONS, description="Predictions in its state")
     predictions: PredictionSettings = Field(PredictionSettings(), description="As in the engine")

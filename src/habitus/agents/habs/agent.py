@@ -1,31 +1,25 @@
-"""The default agent: skills that grow, planning over them, and a flat habit that ends optimal."""
+"""The default agent: it runs its skills to explore, and compiles them away into a habit."""
 
+from collections.abc import Mapping
 from typing import Any, ClassVar
 
-from habitus.agents.habs.settings import HabsSettings
-from habitus.agents.hierarchical import Hierarchical
-from habitus.agents.saving import saved_copy
-from habitus.agents.unified.build_skills import HabsBuilder
-from habitus.agents.wiring import Wiring
-from habitus.core.errors import InputError
-from habitus.core.files import FilePath, read_saved
-from habitus.core.locks import locked
-from habitus.core.random import Random
-from habitus.core.snapshot import restore, snapshot
-from habitus.features.columns import Field
-from habitus.options.skills.discovery import UNUSED
-from habitus.options.skills.growing import GrowingLayer
-
-_SURVEY_EVERY = 1000
-_HOPE_WITH_OLD_SKILLS = 0.01  # Wandering finds new behaviours, and most are known by now.
-_LAYER = "machine.hierarchy."
+from habitus.agents.agent import DEFAULT, ViewArgument
+from habitus.agents.environments import Env
+from habitus.agents.unified.agent import OptionsArgument, UnifiedAgent
+from habitus.agents.unified.settings import UnifiedSettings
+from habitus.planning.settings import ModelSettings
 
 
-class Habs(Hierarchical):
-    """HABS with planning, replay and curiosity, whose skills are compiled away into a habit."""
+class HabsSettings(UnifiedSettings):
+    shorthands: ClassVar[dict[str, tuple[str, ...]]] = {"gamma": ("high.gamma", "habit.gamma")}
+
+    models: ModelSettings = ModelSettings(step_size=0.3, lam=0.9)
+
+
+class Habs(UnifiedAgent):
+    """HABS with planning, replay and curiosity. It may execute its options."""
 
     name, Settings = "habs", HabsSettings
-    views = (*Hierarchical.views, "features")
     tunable: ClassVar[dict[str, Any]] = {
         "habit.step_size": (1e-4, 3e-3),
         "habit.gamma": [0.9, 0.95, 0.98, 0.99, 0.997],
@@ -37,82 +31,32 @@ class Habs(Hierarchical):
         "exploring_share": (0.02, 0.5),
     }
 
-    def __init__(self, env: Any, *, seed: int = 0, **settings: Any) -> None:
-        super().__init__(env, seed=seed, **settings)
-        if self.settings.skills_from:
-            self.adopt_skills(self.settings.skills_from)
+    def __init__(
+        self,
+        env: str | Env,
+        *,
+        seed: int = 0,
+        abstraction: ViewArgument = DEFAULT,
+        features: ViewArgument = DEFAULT,
+        options: OptionsArgument = DEFAULT,
+        gamma: float = DEFAULT,
+        skills: Mapping[str, object] = DEFAULT,
+        habit: Mapping[str, object] = DEFAULT,
+        **settings: Any,
+    ) -> None:
+        """An untrained agent. What is left out comes from the world's preset or the defaults.
 
-    @property
-    def layer(self) -> GrowingLayer:
-        return self.machine.hierarchy
-
-    def build(self, wiring: Wiring, random: Random) -> Any:
-        builder = HabsBuilder(self.settings, wiring, random)
-        self.discovers, self.context = builder.discovers, builder.context
-        return builder.build()
-
-    def steps_to_review(self) -> int:
-        return (
-            _SURVEY_EVERY - self.steps % _SURVEY_EVERY
-            if self.discovers
-            else super().steps_to_review()
-        )
-
-    def review(self) -> None:
-        super().review()
-        if self.discovers and self.steps % _SURVEY_EVERY == 0 and not self.settings.skills.frozen:
-            quantiser = self.layer.abstraction.quantiser
-            self.machine.revised |= self.machine.survey.extend(quantiser, self.context)
-
-    @locked
-    def discovered(self) -> dict[str, float]:
-        """With no abstraction given: the columns chosen so far, and the width of their cells."""
-        quantiser = self.layer.abstraction.quantiser
-        chosen = zip(quantiser.sources, quantiser.widths, strict=True) if self.discovers else ()
-        return {self.wiring.columns.name(c): float(width) for c, width in chosen if c != UNUSED}
-
-    def behaviour_names(self) -> list[str]:
-        names, found = super().behaviour_names(), list(self.discovered())
-        return found + names[len(found) :] if names[0] == "abstraction[0]" else names
-
-    @locked
-    def adopt_skills(self, source: "Habs | FilePath") -> None:
-        """Start from the skills of another `habs` agent or its file, and learn the task anew."""
-        if self.steps:
-            raise InputError("Adopt skills before learning: the plans so far rest on the old ones.")
-        saved = saved_copy(source) if isinstance(source, Habs) else read_saved(source)
-        if saved.kind == self.name:
-            self._order_fields(Wiring.from_json(saved.details["wiring"]).observed)
-        arrays, layer = saved.arrays, self.layer
-        parts = {
-            "clusters.": layer.clusters,
-            "abstraction.": layer.abstraction,
-            "skills.values.": layer.skills.values,
-        }
-        blank = {
-            prefix: {k: v.copy() for k, v in snapshot(part).items()}
-            for prefix, part in parts.items()
-        }
-        try:
-            for prefix, part in parts.items():
-                restore(part, {name: arrays[_LAYER + prefix + name] for name in blank[prefix]})
-            pace = float(arrays[_LAYER + "pace"])
-        except (KeyError, InputError):
-            for prefix, part in parts.items():
-                restore(part, blank[prefix])
-            raise InputError(
-                "Skills transfer between habs agents whose actions, skill_features, behaviour and "
-                "skills settings have the same sizes, and these do not."
-            ) from None
-        layer.free.hope = _HOPE_WITH_OLD_SKILLS
-        layer.take_over(pace)
-
-    def _order_fields(self, theirs: list[Field]) -> None:
-        """Skills read their inputs by position, so take a Dict's keys in the order they know."""
-        ours, watchers = self.wiring, self.watchers
-        ranks = {field.path: rank for rank, field in enumerate(theirs)}
-        fields = sorted(ours.observed, key=lambda field: ranks.get(field.path, -1))
-        if fields != ours.observed and set(ranks) == {field.path for field in fields}:
-            wiring = Wiring(fields, ours.computed, ours.actions)
-            self.assemble(self.env, wiring, self.settings, self.functions, self.seed)
-            self.watchers = watchers
+        Args:
+            env: A Gymnasium environment, its id, or the name of a built-in world.
+            seed: Decides every random choice in training.
+            abstraction: A skill ends when this changes: fields of the observation, or a function
+                of it. With `None` the agent looks for one.
+            features: What the habit sees, given in the same way.
+            options: Your own options, to run and plan with beside the skills.
+            gamma: The task's discount for each step.
+            skills: Settings of the skills, such as `{"most": 8}`.
+            habit: Settings of the flat policy, such as `{"hidden": 128}`.
+            settings: Any others of those that `help(Habs)` lists.
+        """
+        settings.update(abstraction=abstraction, features=features, options=options)
+        super().__init__(env, seed=seed, gamma=gamma, skills=skills, habit=habit, **settings)

@@ -15,6 +15,9 @@ from habitus.core.snapshot import inconsistent, restore, snapshot
 from habitus.features.reader import Function
 from habitus.options.skills.frozen import SkillOptions
 
+_BESIDE_SKILLS = {"options": 0, "model_features": None, "outcomes": None, "predictive_state": []}
+"""The settings and functions that a copy of the skills does without."""
+
 
 @dataclass(frozen=True, eq=False)
 class Hierarchy:
@@ -43,17 +46,21 @@ class Skill:
 
 
 def skills_of(agent: Any, greedy: bool) -> list[Skill]:
+    settings, wiring = agent.settings.model_dump(mode="json"), agent.wiring.to_json()
+    settings |= {name: off for name, off in _BESIDE_SKILLS.items() if name in settings}
+    functions = {name: f for name, f in agent.functions.items() if name not in _BESIDE_SKILLS}
+    wiring["computed"] = [field for field in wiring["computed"] if field["path"][0] in functions]
     recipe = {
         "agent": agent.name,
-        "settings": agent.settings.model_dump(mode="json"),
-        "wiring": agent.wiring.to_json(),
+        "settings": settings,
+        "wiring": wiring,
         "timeout": agent.layer.timeout,  # It may have been learned.
     }
     approximator, abstraction = (
         {name: array.copy() for name, array in snapshot(part).items()}
         for part in (agent.layer.skills.values, agent.layer.abstraction)
     )
-    hierarchy = Hierarchy(recipe, dict(agent.functions), approximator, abstraction)
+    hierarchy = Hierarchy(recipe, functions, approximator, abstraction)
     return [
         Skill(hierarchy, number, bool(greedy), name=f"skill {number}")
         for number in range(agent.layer.clusters.used)

@@ -6,9 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from habitus.agents.unified.step import EngineMachine
 from habitus.core.part import Array
-from habitus.planning.models import ENDED, OUTCOMES, REWARD, STEPS
+from habitus.planning.predictors import ENDED, OUTCOMES, REWARD, STEPS
 
 _NEGLIGIBLE = 1e-3
 
@@ -26,11 +25,16 @@ class Forecast(NamedTuple):
     """From 0 before any experience to 1 once the model covers all that may happen."""
 
 
-def forecast(prediction: Array, machine: EngineMachine, label: Callable[[int], Any]) -> Forecast:
-    prediction, gamma = prediction.astype(float), machine.models.gamma
-    chances, goals = prediction[OUTCOMES:], machine.planner.goals
-    reward = prediction[REWARD] + chances[goals.is_goal] @ goals.worth[goals.is_goal]
-    ended = prediction[ENDED] + chances[goals.is_goal].sum()
+def forecast(
+    prediction: Array, gamma: float, goals: dict[int, float], label: Callable[[int], Any]
+) -> Forecast:
+    """`goals` has the value of each outcome that stands for the episode's end."""
+    prediction = prediction.astype(float)
+    chances = prediction[OUTCOMES:]
+    for goal, value in goals.items():
+        prediction[REWARD] += chances[goal] * value
+        prediction[ENDED], chances[goal] = prediction[ENDED] + chances[goal], 0
+    reward, ended = prediction[REWARD], prediction[ENDED]
     discount = prediction[ENDED] + chances.sum()
     known = (1 - gamma) * prediction[STEPS] + discount
     if known <= _NEGLIGIBLE:
@@ -39,7 +43,7 @@ def forecast(prediction: Array, machine: EngineMachine, label: Callable[[int], A
         return Forecast(float(reward / known), math.inf, {}, float(known))
     steps = prediction[STEPS] / known if gamma == 1 else math.log(discount / known, gamma)
     shares: dict[Any, float] = {"ended": ended / discount}
-    for outcome in np.flatnonzero((chances > _NEGLIGIBLE * discount) & ~goals.is_goal):
+    for outcome in np.flatnonzero(chances > _NEGLIGIBLE * discount):
         shares[label(int(outcome))] = chances[outcome] / discount
     likeliest = sorted(shares.items(), key=lambda item: -item[1])
     outcomes = {name: float(share) for name, share in likeliest if share > _NEGLIGIBLE}

@@ -1,6 +1,6 @@
 """From the user's options to descriptions that can be saved, and from those to compiled parts."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Literal
 
@@ -8,19 +8,17 @@ import numpy as np
 from pydantic import Field
 
 from habitus.agents.unified.adopted import Hierarchy, Skill, build_skills
-from habitus.agents.unified.step import Sources
 from habitus.agents.wiring import Wiring
 from habitus.core.errors import InputError
 from habitus.core.part import Array
-from habitus.core.random import Random
 from habitus.core.settings import Settings
 from habitus.features.choice import NOTHING
 from habitus.features.reader import Function
-from habitus.habits.actor import FlatPolicy
-from habitus.options.given import NoOptions, PythonOptions, TableOptions
+from habitus.options.given import GivenOptions, NoOptions, PythonOptions, TableOptions
 from habitus.options.option import START, STOP, Option, Subgoal, Subtask, Tabulated
-from habitus.options.settings import SubtaskSettings
 from habitus.options.subtasks import Goal, Subtasks
+
+OptionKind = Option | Subgoal | Tabulated | Skill
 
 MAX_OPTIONS = 1000
 ANSWERS = "options"
@@ -30,7 +28,7 @@ ANSWERS = "options"
 class Description(Settings):
     """An option without its code or weights."""
 
-    name: str = Field(description="Unique among the engine's options")
+    name: str = Field(description="Unique among the agent's options")
     kind: Literal["python", "table", "goal", "skill"] = Field(description="Where it comes from")
     fields: list[str] = Field(default=[], description="That a table or a goal looks at")
     keys: list[list[int | float]] = Field(
@@ -50,10 +48,9 @@ class Description(Settings):
 class Gathered:
     """The user's list of options, named and sorted out."""
 
-    def __init__(self, options: Iterable[Any], actions: range) -> None:
-        kinds = Option, Subgoal, Tabulated, Skill
+    def __init__(self, options: Iterable[OptionKind], actions: range) -> None:
         options = list(options) if isinstance(options, Iterable) else [options]
-        if odd := [option for option in options if not isinstance(option, kinds)]:
+        if odd := [option for option in options if not isinstance(option, OptionKind)]:
             raise InputError(
                 f"{odd[0]!r} is not an option. Give a number of options to discover, or a list of "
                 "Option, Subgoal and Subtask objects or of a hierarchy's options()."
@@ -61,7 +58,7 @@ class Gathered:
         options = [replace(o, name=str(o.name or f"option {i}")) for i, o in enumerate(options)]
         hierarchies = {option.hierarchy for option in options if isinstance(option, Skill)}
         if len(hierarchies) > 1:
-            raise InputError("An engine takes skills from one call of one hierarchy's options().")
+            raise InputError("An agent takes skills from one call of one hierarchy's options().")
         self.hierarchy: Hierarchy | None = next(iter(hierarchies), None)
         self.descriptions = [_describe(option) for option in options]
         if self.hierarchy:
@@ -82,7 +79,7 @@ class Gathered:
         return [x for option in self.in_python for x in option.answer(observation, self.actions)]
 
 
-def _describe(option: Any) -> dict[str, Any]:
+def _describe(option: OptionKind) -> dict[str, Any]:
     details: dict[str, Any] = {"kind": "python"}
     try:
         if isinstance(option, Skill):
@@ -106,14 +103,21 @@ def _describe(option: Any) -> dict[str, Any]:
         ) from None
 
 
-def build_sources(
+def given_names(options: Sequence[Description] | int) -> list[str]:
+    if isinstance(options, int):
+        return [f"landmark {number}" for number in range(options)]
+    names = [each.name for each in options]
+    if twice := [name for name in names if names.count(name) > 1]:
+        raise InputError(f"Two options are called {twice[0]!r}. Give each its own name.")
+    return names
+
+
+def build_given(
     described: Sequence[Description] | int,
     wiring: Wiring,
     functions: Mapping[str, Function],
-    policy: FlatPolicy,
-    settings: SubtaskSettings,
-    random: Random,
-) -> Sources:
+    subtasks: Callable[[list[Goal]], Subtasks],
+) -> GivenOptions:
     """With a number in the place of descriptions, that many options go to landmarks."""
     own = range(described if isinstance(described, int) else 0)
     listed = list(enumerate(() if isinstance(described, int) else described))
@@ -128,11 +132,11 @@ def build_sources(
     python = [number for number, each in listed if each.kind == "python"]
     skills = [(n, each.skill, each.greedy) for n, each in listed if each.kind == "skill"]
     recipe = next((each.hierarchy for _, each in listed if each.hierarchy), {})
-    return Sources(
+    return GivenOptions(
         PythonOptions(_numbers(python), _numbers([first_columns[number] for number in python])),
         _tables([(number, each) for number, each in listed if each.kind == "table"], wiring),
-        Subtasks(goals, policy, settings, random),
         build_skills(recipe, skills, wiring, functions) if skills else NoOptions(),
+        subtasks(goals),
     )
 
 

@@ -1,120 +1,131 @@
-"""The experience engine's step: update the state, learn everything, plan, act."""
+"""The one step of `Habs` and `Engine`."""
 
-from typing import Any, NamedTuple
-
+from habitus.agents.unified.turns import CURIOUS, HABITUAL, LONGEST_TURN, Turns
 from habitus.control.chooser import NO_ACTION
 from habitus.core.jit import kernel
 from habitus.core.part import Array, Part
 from habitus.core.random import Random
-from habitus.features.aggregation import ELSEWHERE, Outcomes
-from habitus.features.basis import Basis, copy_features
-from habitus.habits.actor import FlatPolicy
-from habitus.options.given import PythonOptions, TableOptions
-from habitus.options.subtasks import Subtasks
-from habitus.planning.dyna import Dyna
-from habitus.planning.models import ENDED, OUTCOMES
+from habitus.habits.habit import Habit
+from habitus.options.given import GivenOptions, NoOptions
+from habitus.options.skills.layer import AGE, SKILL
+from habitus.options.skills.organised import NoSkills, Skills
+from habitus.planning.models import OptionModels
+from habitus.planning.state import State
 
 
-class Sources(NamedTuple):
-    """The options, by kind."""
+class Step(Part):
+    """Unless it may `execute` options, every action is drawn from the habit."""
 
-    python: PythonOptions
-    tables: TableOptions
-    subtasks: Subtasks
-    skills: Any
-
-
-class EngineMachine(Part):
-    """No option ever runs here. Options and models only change what `policy` does."""
-
-    saved = ("model_x", "unfinished", "abandoned")
+    saved = ("unfinished",)
 
     def __init__(
-        self, policy: FlatPolicy, sources: Sources, outcomes: Outcomes, planner: Dyna
+        self,
+        state: State,
+        habit: Habit,
+        given: GivenOptions | NoOptions,
+        skills: Skills | NoSkills,
+        models: OptionModels,
+        turns: Turns,
+        execute: bool,
     ) -> None:
-        self.policy, self.outcomes, self.planner = policy, outcomes, planner
-        self.python, self.tables, self.subtasks, self.skills = sources
-        self.choices, self.models = planner.memory.choices, planner.models
-        self.model_basis: Basis = planner.memory.model_basis
-        self.one_basis = self.model_basis is policy.basis
-        self.model_x, self.model_x_last = (self.model_basis.blank() for _ in range(2))
-        self.outcome, self.memory_size = 0, policy.memory_size
-        self.unfinished, self.abandoned = False, False
-
-    def restored(self) -> None:
-        self.model_basis.require_valid(self.model_x)
-
-    @kernel
-    def start(self, reading: Array) -> int:
-        self.abandoned |= self.unfinished
-        self.policy.perceive(reading, True)
-        self._describe(reading, True)
-        self._remember(0.0, False)
-        self.planner.step()
-        self.unfinished = True
-        return self.policy.choose()
+        self.state, self.habit, self.given, self.skills = state, habit, given, skills
+        self.models, self.choices, self.turns, self.execute = models, models.choices, turns, execute
+        self.memory_size = execute * skills.memory_size + habit.memory_size
+        self.unfinished, self.watching = False, False
 
     @kernel
     def step(self, reading: Array, reward: float, terminated: bool, truncated: bool) -> int:
-        policy, models, state = self.policy, self.models, self.policy.state
-        if self.abandoned:  # The last episode never ended. Its traces must not reach this one.
-            for predictors in (models.predictors, state.predictors):
-                predictors.seen.rho[:] = 0
-                predictors.learn(policy.x[:0], policy.x[:0], False, True)
-            self.abandoned = False
-        self.planner.measure(reward)
-        self.choices.weigh(policy.action, policy.chance, policy.least_chances)
-        policy.perceive(reading, False)
-        self._describe(reading, False)
+        state, action, ended = self.state, self.state.action, terminated or truncated
+        self.models.weigh(state)
 
-        if policy.learner.step_size:
-            policy.learn(reward, terminated)
-        self.subtasks.learn(reward, terminated)
-        end = ENDED if terminated else OUTCOMES + self.outcome
-        state.set_targets(self.choices, reward, end, terminated)
-        state.predictors.learn(policy.x_last, policy.x, terminated, truncated)
+        # 1. The state: features, predictions fed back, and the abstract state.
+        self.skills.locate(reading, action, terminated)
+        state.update(reading, False)
+        self.models.see(reading, state)
 
-        way, discount = reward, 0.0 if terminated else policy.gamma
-        if terminated and self.planner.has_goals and self.outcome != ELSEWHERE:
-            # To the models, a goal is one more state.
-            way, discount, end = 0.0, policy.gamma, OUTCOMES + self.outcome
-        models.set_targets(way, end, terminated)
-        models.predictors.learn(self.model_x_last, self.model_x, terminated, truncated)
-        self.planner.observe(policy.x_last, policy.action, way, discount, policy.x)
+        # 2. The habit learns from the real transition.
+        if self.habit.learn(reading, reward, terminated):
+            self.skills.forget_rewards()
 
-        self._remember(reward, terminated)
-        self.unfinished = not (terminated or truncated)
-        if not self.unfinished:
-            return NO_ACTION  # `start` spends this step's budget.
-        self.planner.step()
-        return policy.choose()
+        # 3. So does every option. A skill's ending is counted in the plan's abstract model.
+        self.given.learn(reading, reward, terminated, self.choices)
+        self.skills.learn(reading, action, reward, terminated, truncated)
+        self.skills.describe(reading, False, self.choices)
+
+        # 4. The horde learns what each option leads to, pays and takes.
+        self.models.learn(state, reward, terminated, truncated)
+
+        # 5. Planning changes the habit, through the models of actions and options.
+        self.habit.plan(reward, terminated, truncated)
+
+        # 6. The next action.
+        self._keep_turns(reward, ended)
+        return NO_ACTION if ended else self._choose(reading)
+
+    @kernel
+    def start(self, reading: Array) -> int:
+        if self.unfinished:  # The last episode never ended. Its traces must not reach this one.
+            self.models.cut_traces(self.state)
+        self.skills.locate(reading, NO_ACTION, False)
+        self.state.update(reading, True)
+        self.models.see(reading, self.state)
+        self.given.describe(reading, True, self.choices)
+        self.skills.start(reading)
+        self.skills.describe(reading, True, self.choices)
+        self.habit.start(reading)
+        self.habit.plan(0.0, False, False)
+        self.turns.begin()
+        self.unfinished = True
+        return self._choose(reading)
+
+    @kernel
+    def _choose(self, reading: Array) -> int:
+        """The plan over options leads in its own turns, and wherever the habit knows nothing."""
+        habit, skills, state, mode = self.habit, self.skills, self.state, self.turns.mode
+        if not skills.awake or (mode == HABITUAL and habit.knows(reading)):
+            skills.release()
+        elif self.execute:
+            action = skills.choose(reading, mode == CURIOUS)
+            if skills.for_reward():
+                habit.follow(skills.advice, True)
+            self._commit(action, skills.advice[action], state.least)
+            return action
+        else:
+            skills.advise(reading, mode == CURIOUS)
+            habit.follow(skills.advice, skills.for_reward())
+        state.action = habit.choose()
+        return state.action
+
+    @kernel
+    def _keep_turns(self, reward: float, ended: bool) -> None:
+        if not self.watching:
+            self.turns.note(reward)
+        self.unfinished, self.watching = not ended, False
+        if self.turns.age >= LONGEST_TURN and not ended:
+            self.turns.begin()
+
+    @kernel
+    def commit(self, action: int, probability: float, least: Array) -> None:
+        """Another policy acts in the place of this one."""
+        self.watching = True
+        self.skills.release()
+        self._commit(action, probability, least)
+
+    @kernel
+    def _commit(self, action: int, probability: float, least: Array) -> None:
+        self.state.action = action
+        self.habit.commit(action, probability, least)
 
     @kernel
     def probability(self) -> float:
-        return self.policy.chance
+        return self.habit.probability()
 
     @kernel
     def act(self, reading: Array, memory: Array, deterministic: bool, random: Random) -> int:
-        return self.policy.act(reading, memory, deterministic, random)
-
-    @kernel
-    def _describe(self, reading: Array, starting: bool) -> None:
-        """Find the models' features, the outcome, and what each option would do now."""
-        copy_features(self.model_x, self.model_x_last)
-        if self.one_basis:
-            copy_features(self.policy.x, self.model_x)
-        else:
-            self.model_basis.encode(reading, self.model_x, True)
-        self.outcome = self.outcomes.find(reading)
-        self.python.describe(reading, self.choices)
-        self.tables.describe(reading, self.choices)
-        self.skills.describe(reading, starting, self.choices)
-        self.subtasks.consider(self.outcome)
-        self.subtasks.describe(reading, self.outcome, self.choices)
-
-    @kernel
-    def _remember(self, reward: float, terminated: bool) -> None:
-        policy, planner = self.policy, self.planner
-        planner.memory.add(policy.x, self.model_x, policy.allowed, self.outcome, terminated)
-        if self.outcome != ELSEWHERE:
-            planner.arrive(self.outcome, terminated, reward / policy.gamma)
+        """The habit's action, unless options may run and it is ignorant or has been outdone."""
+        habit = self.habit
+        if self.execute and self.skills.awake:
+            if not habit.knows(reading) or (self.turns.habit_is_outdone() and not habit.exact):
+                return self.skills.act(reading, memory, deterministic, random)
+            memory[SKILL], memory[AGE] = NO_ACTION, 0
+        return habit.act(reading, memory[len(memory) - habit.memory_size :], deterministic, random)

@@ -23,7 +23,7 @@ _VARIANTS: dict[str, dict[str, object]] = {
 
 
 def _wander_blindly(agent: Habs) -> None:
-    agent.layer.free.appeal[:] = 1
+    agent.layer.free.weights[:] = 1
 
 
 def _guess_no_way_back(agent: Habs) -> None:

@@ -8,7 +8,7 @@ from habitus.agents.engine.agent import Engine
 from habitus.agents.environments import Observation
 from habitus.core.part import Array
 from habitus.planning.exact import ExactModel
-from habitus.planning.models import REWARD
+from habitus.planning.predictors import REWARD
 
 
 def learned_models(

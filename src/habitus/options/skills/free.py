@@ -20,50 +20,58 @@ class FreeSkill(Part):
     Its hashed memory has a fixed size. Where observations never repeat, it acts at random.
     """
 
-    saved = ("results", "state", "hope")
+    saved = ("results", "state", "prospect")
 
-    def __init__(self, boredom: RepetitionPenalty, mask: Array, random: Random) -> None:
-        self.boredom, self.mask, self.random = boredom, mask, random
+    def __init__(self, penalty: RepetitionPenalty, mask: Array, random: Random) -> None:
+        self.penalty, self.mask, self.random = penalty, mask, random
         self.results, self.state = np.zeros(_ENTRIES, np.uint8), 0.0
-        self.appeal = np.array([1.0, 0.1, 0.005])  # Of an action that is untried, tried or idle.
-        self.policy, self.probability = np.zeros(len(mask)), 1.0
+        self.weights = np.array([1.0, 0.1, 0.005])  # Of an action that is untried, tried or idle.
+        self.advice, self.stuck = np.zeros(len(mask)), False
         self.prospects, self.way_back = np.ones(len(mask)), NO_ACTION
-        self.hope = 0.1
+        self.prospect = 0.1
 
     def restored(self) -> None:
-        require_within("an action's result", self.results, 0, len(self.appeal))
+        require_within("an action's result", self.results, 0, len(self.weights))
 
     @kernel
     def start(self, reading: Array) -> None:
-        self.state = self.boredom.signature(reading)
+        self.state, self.stuck = self.penalty.signature(reading), False
 
     @kernel
     def choose(self, reading: Array, curious: bool) -> int:
-        action = self._draw(self.state, self.random)
-        self.probability = self.policy[action]
-        return action
+        self.advise(reading, curious)
+        return sample(self.advice, self.random)
+
+    @kernel
+    def advise(self, reading: Array, curious: bool) -> None:
+        self._weigh(self.state)
+
+    @kernel
+    def forget_rewards(self) -> None:
+        pass
 
     @kernel
     def observe(
         self, reading: Array, done: int, tried: int, reward: float, discount: float, ending: int
     ) -> None:
-        state = self.boredom.signature(reading)
-        self.results[_entry(self.state, done)] = _IDLE if state == self.state else _TRIED
+        state = self.penalty.signature(reading)
+        self.stuck = state == self.state
+        self.results[_entry(self.state, done)] = _IDLE if self.stuck else _TRIED
         self.state = state
 
     @kernel
     def act(self, reading: Array, memory: Array, deterministic: bool, random: Random) -> int:
-        return self._draw(self.boredom.signature(reading), random)
+        self._weigh(self.penalty.signature(reading))
+        return sample(self.advice, random)
 
     @kernel
-    def _draw(self, state: float, random: Random) -> int:
-        policy, total = self.policy, 0.0
+    def _weigh(self, state: float) -> None:
+        policy, total = self.advice, 0.0
         for action in range(len(policy)):
-            policy[action] = self.mask[action] * self.appeal[self.results[_entry(state, action)]]
+            policy[action] = self.mask[action] * self.weights[self.results[_entry(state, action)]]
             total += policy[action]
         for action in range(len(policy)):
             policy[action] /= total
-        return sample(policy, random)
 
 
 @kernel

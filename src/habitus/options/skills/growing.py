@@ -1,17 +1,18 @@
 """A layer of skills that grow in number and learn from everything that happens."""
 
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
 from habitus.control.chooser import NO_ACTION
-from habitus.control.exploration import greedy, highest
+from habitus.control.exploration import greedy, highest, sample
 from habitus.control.repetition import TRAIL_SIZE, RepetitionPenalty, extend
 from habitus.control.replay import Replay
 from habitus.core.jit import kernel
 from habitus.core.part import Array
 from habitus.core.random import Random
 from habitus.core.snapshot import require_within
+from habitus.options.choices import Choices
 from habitus.options.skills.abstraction import Abstraction
 from habitus.options.skills.clusters import Clusters
 from habitus.options.skills.layer import AGE, SKILL, Layer
@@ -20,45 +21,83 @@ from habitus.options.skills.settings import GrowingSkillSettings
 
 GOING_ON, TRUNCATED, TERMINATED = range(3)
 _PATIENCE, _SHORTEST, _LONGEST = 4.0, 20, 500
+_NEGLIGIBLE = 0.01
+
+
+class Level(Protocol):
+    """A layer, the planner on top or a free skill. Its actions are the options of the layer below.
+
+    That layer writes `prospects`, its options' chances of success, and the `way_back` that would
+    undo its last behaviour. All methods are kernels.
+    """
+
+    mask: Array
+    prospects: Array
+    way_back: int
+    advice: Array
+    """A weight for each action, from the last `choose` or `advise`."""
+
+    def start(self, reading: Array) -> None: ...
+
+    def choose(self, reading: Array, curious: bool) -> int:
+        """Decide on an action, and keep to an option until it ends."""
+
+    def advise(self, reading: Array, curious: bool) -> None:
+        """Weigh the actions, and decide nothing."""
+
+    def observe(
+        self, reading: Array, done: int, tried: int, reward: float, discount: float, ending: int
+    ) -> None:
+        """`done` and `tried` differ if a skill did another's behaviour. Either may be none."""
+
+    def forget_rewards(self) -> None: ...
+
+    def act(self, reading: Array, memory: Array, deterministic: bool, random: Random) -> int: ...
 
 
 class GrowingLayer(Layer):
-    """Watching is apart from choosing, so it learns whoever acts.
+    """A `Level` that learns whoever acts.
 
-    Layers, the planner and the free skill share three kernels: `start`, `choose` and
-    `observe`. `observe` is told the action that was `done` and the one that was `tried`. They
-    differ when a skill does another's behaviour, and either may be `NO_ACTION`.
-
-    The last skill is `free`: it never commits to a behaviour, which is how new ones turn up. It is
-    a `FreeSkill` among the task's actions, and a planner of its own among a lower layer's.
+    Its options are the skills, then the first `given` of `choices`, then the `free` skill. That one
+    never commits to a behaviour, which is how new ones turn up. It is a `FreeSkill` among the
+    task's actions, and a planner of its own among a lower layer's.
     """
 
-    saved = ("age", "waited", "pace", "timeout", "gathered", "discount", "entry", "running")
+    saved = (
+        *("age", "waited", "pace", "timeout", "gathered", "discount", "entry"),
+        *("tried", "for_reward", "advice"),
+    )
 
     def __init__(
         self,
         above: Any,
         skills: Replay,
-        boredom: RepetitionPenalty,
+        penalty: RepetitionPenalty,
         free: Any,
         abstraction: Abstraction,
         clusters: Clusters,
+        choices: Choices,
         settings: GrowingSkillSettings,
     ) -> None:
         super().__init__(above, skills, abstraction, clusters, settings.timeout or 40)
         self.fixed_timeout, self.frozen = settings.timeout is not None, settings.frozen
-        self.novelty, self.gamma = settings.novelty, above.gamma
-        self.free, self.undoing = free, settings.novelty
-        self.prospects, self.way_back = free.prospects, NO_ACTION  # A layer below writes these.
-        self.boredom, self.memory_size = boredom, self.memory_size + TRAIL_SIZE
-        self.waited, self.discount, self.running = 0, 1.0, NO_ACTION
+        self.novelty, self.undoing, self.gamma = settings.novelty, settings.novelty, above.gamma
+        self.free, self.choices, self.most = free, choices, settings.most
+        self.options, self.given = len(above.mask), len(above.mask) - 1 - self.most
+        self.prospects, self.way_back = free.prospects, NO_ACTION
+        self.penalty, self.memory_size = penalty, self.memory_size + TRAIL_SIZE
+        self.waited, self.discount = 0, 1.0
+        self.tried = NO_ACTION
+        """The option that is judged by what follows: the one that runs, or the best advised."""
+        self.advice, self.for_reward = np.zeros(len(self.mask)), False
+        self.policy, self.executing = np.zeros(len(self.mask)), True
         skills.mismatch = settings.mismatch_reward
         if settings.frozen:
             skills.replay = 0.0
         self.take_over(pace=10.0)
 
     def restored(self) -> None:
-        require_within("the running skill", self.running, NO_ACTION, self.skills.policies)
+        require_within("the running skill", self.tried, NO_ACTION, len(self.above.mask))
         require_within("the discount", self.discount, 0, 1 + 1e-9)
         self._offer_skills()
 
@@ -71,8 +110,8 @@ class GrowingLayer(Layer):
 
     def _offer_skills(self) -> None:
         """Let the level above choose the skills that exist, and the free one."""
-        self.above.mask[:] = np.arange(self.skills.policies) < self.clusters.used
-        self.above.mask[-1], self.above.prospects[-1] = True, self.free.hope
+        self.above.mask[:] = np.arange(len(self.above.mask)) < self.clusters.used
+        self.above.mask[-1], self.above.prospects[-1] = True, self.free.prospect
 
     @kernel
     def start(self, reading: Array) -> None:
@@ -86,45 +125,112 @@ class GrowingLayer(Layer):
 
     @kernel
     def choose(self, reading: Array, curious: bool) -> int:
-        if self.running == NO_ACTION:
-            self.running, self.age = self.above.choose(reading, curious), 0
-            self.boredom.trail[:] = 0
-        skills = self.skills
-        if self.running == skills.policies - 1:
+        if self.tried == NO_ACTION:
+            self._offer_given(True)
+            self._try(self.above.choose(reading, curious))
+        if self.tried == self.most + self.given:
             action = self.free.choose(reading, curious)
-            skills.commit(action, self.free.probability)
+            self._mix(self.free.advice, 1.0)
             return action
-        skills.policy = self.running
-        skills.look()
-        state, trail = self.boredom.signature(reading), self.boredom.trail
-        self.boredom.tire(skills.q, skills.values.scale, state, trail)
-        return extend(trail, state, skills.draw())
+        self._look(reading)
+        self._consult(self.tried, 1.0)
+        return sample(self.advice, self.skills.random)
+
+    @kernel
+    def advise(self, reading: Array, curious: bool) -> None:
+        """Mix the options' policies here by what the level above makes of each."""
+        weights, total = self.above.advice, 0.0
+        if self.tried == NO_ACTION:
+            self._offer_given(True)
+            self.above.advise(reading, curious)
+            self._try(greedy(weights))
+        self._look(reading)
+        for option in range(len(weights)):
+            if weights[option] > _NEGLIGIBLE * weights[self.tried]:
+                total += weights[option]
+                if option < self.most + self.given:
+                    self._consult(option, weights[option] / total)
+                else:
+                    self.free.advise(reading, curious)
+                    self._mix(self.free.advice, weights[option] / total)
+
+    @kernel
+    def _try(self, option: int) -> None:
+        self.tried, self.age, self.for_reward = option, 0, self.above.for_reward
+        self.penalty.trail[:] = 0
+
+    @kernel
+    def _look(self, reading: Array) -> None:
+        """With the newest weights, which explore better than their average."""
+        self.skills.values.forward(self.skills.slot, self.skills.values.weights)
+        self.penalty.state = self.penalty.signature(reading)
+
+    @kernel
+    def _consult(self, option: int, share: float) -> None:
+        """Give what `option` would do here this `share` of the advice."""
+        skills, penalty = self.skills, self.penalty
+        if option >= self.most:
+            self._mix(self.policy, share * self._can_act(option - self.most))
+            return
+        skills.read(skills.slot, option, skills.values.weights)
+        penalty.apply(skills.q, skills.values.scale, penalty.state, penalty.trail)
+        skills.explorer.weigh(skills.q)
+        self._mix(skills.explorer.policy, share)
+
+    @kernel
+    def _mix(self, policy: Array, share: float) -> None:
+        for action in range(len(policy)):
+            self.advice[action] = (1 - share) * self.advice[action] + share * policy[action]
+
+    @kernel
+    def _offer_given(self, offered: bool) -> None:
+        for option in range(self.given):
+            can_start = self.choices.available[option] and self._can_act(option)
+            self.above.mask[self.most + option] = offered and can_start
+            self.above.prospects[self.most + option] = can_start
+
+    @kernel
+    def _can_act(self, option: int) -> bool:
+        return self.choices.restrict(option, self.mask, self.policy)
+
+    @kernel
+    def act(self, reading: Array, memory: Array, deterministic: bool, random: Random) -> int:
+        """Only learning asks the user's options what they would do, so they are left out here."""
+        self._offer_given(False)
+        return self.run(reading, memory, deterministic, random)
 
     @kernel
     def _behave(self, reading: Array, memory: Array, deterministic: bool, random: Random) -> int:
         skills, trail = self.skills, memory[self.memory_size - TRAIL_SIZE : self.memory_size]
-        if int(memory[SKILL]) == skills.policies - 1:
+        if int(memory[SKILL]) >= self.most:
             return self.free.act(reading, memory, deterministic, random)
         if memory[AGE] == 1:
             trail[:] = 0
         skills.peek(reading, int(memory[SKILL]), True, random)
-        state = self.boredom.signature(reading)
-        self.boredom.tire(skills.q, skills.values.scale, state, trail)
+        state = self.penalty.signature(reading)
+        self.penalty.apply(skills.q, skills.values.scale, state, trail)
         action = greedy(skills.q) if deterministic else skills.explorer.choose(skills.q, random)
         return extend(trail, state, action)
 
     @kernel
     def release(self) -> None:
-        """Something else acts now, so the running skill is not to be judged by what follows."""
-        if self.running != NO_ACTION:
-            self.running = NO_ACTION
+        """Something else acts now, so no option is to be judged by what follows."""
+        if self.tried != NO_ACTION:
+            self.tried = NO_ACTION
             self.above.release()
+
+    @kernel
+    def forget_rewards(self) -> None:
+        self.above.forget_rewards()
+        self.free.forget_rewards()
 
     @kernel
     def observe(
         self, reading: Array, done: int, tried: int, reward: float, discount: float, ending: int
     ) -> None:
-        self.skills.commit(tried if done == NO_ACTION else done, self.skills.probability)
+        self.skills.commit(tried if done == NO_ACTION else done, 1.0)
+        if self.tried != NO_ACTION:
+            extend(self.penalty.trail, self.penalty.state, tried)
         self.gathered += self.discount * reward
         self.discount *= discount
         self.age += 1
@@ -133,17 +239,30 @@ class GrowingLayer(Layer):
         winner = self._arrive(reading) if arrived else self._stay(reading)
         self.free.way_back = self.way_back
         self.free.observe(reading, done, tried, reward, discount, ending)
-        if self.running != NO_ACTION and (arrived or self.age >= self.timeout):
-            outcome = MATCHED if winner == self.running else MISMATCHED
+        option, over = self.tried, self.age >= self.timeout
+        is_given = self.most <= option < self.most + self.given
+        if is_given:
+            over = self._stops(option - self.most) or (over and not arrived)
+        if option != NO_ACTION and (arrived or over):
+            outcome = MATCHED if winner == option else MISMATCHED
             outcome = TIMED_OUT if winner == NO_ACTION else outcome
-            self.record.add(self.running, outcome, self.age, self.abstraction.behaviour)
+            if not is_given:
+                self.record.add(
+                    min(option, self.most), outcome, self.age, self.abstraction.behaviour
+                )
         elif ending == TRUNCATED:
             self.release()
         elif not arrived:
             return
         self._assess()
-        self.above.observe(reading, winner, self.running, self.gathered, self.discount, ending)
+        self.above.observe(reading, winner, self.tried, self.gathered, self.discount, ending)
         self._rest()
+        if is_given and self.executing and not over:  # It outlasts a change of abstract state.
+            self.tried, self.age = option, 0
+
+    @kernel
+    def _stops(self, option: int) -> bool:
+        return self.skills.random.uniform() < self.choices.stop[option] or not self._can_act(option)
 
     @kernel
     def _stay(self, reading: Array) -> int:
@@ -176,8 +295,9 @@ class GrowingLayer(Layer):
 
     @kernel
     def _assess(self) -> None:
-        """Tell the level above how likely each skill is to succeed from here."""
+        """Tell the level above how likely each option is to succeed from here."""
         skills = self.skills
+        self._offer_given(True)
         skills.values.forward(skills.slot, skills.values.averages)
         for skill in range(self.clusters.used):
             skills.values.outputs(skill, skills.q, skills.values.averages)
@@ -185,4 +305,4 @@ class GrowingLayer(Layer):
 
     @kernel
     def _rest(self) -> None:
-        self.running, self.gathered, self.discount = NO_ACTION, 0.0, 1.0
+        self.tried, self.gathered, self.discount = NO_ACTION, 0.0, 1.0

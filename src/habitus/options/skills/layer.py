@@ -31,24 +31,26 @@ class Layer(Part):
         self.above, self.skills, self.mask = above, skills, skills.mask
         self.abstraction, self.clusters, self.timeout = abstraction, clusters, timeout
         self.record = Record(len(abstraction.behaviour))
-        self.age, self.gathered = 0, 0.0
+        self.age, self.gathered, self.options = 0, 0.0, skills.policies
         self.entry = np.zeros(len(abstraction.remembered))
         self.memory_size = ENTRY + len(self.entry) + above.memory_size
 
     @kernel
-    def act(self, reading: Array, memory: Array, deterministic: bool, random: Random) -> int:
+    def run(self, reading: Array, memory: Array, deterministic: bool, random: Random) -> int:
         """Behave without learning. `memory` is all zeros when an episode starts."""
         entry = memory[ENTRY:]
         arrived = memory[AGE] == 0 or self.abstraction.has_changed(reading, entry)
         if arrived:
             self.abstraction.enter(reading, entry)
         self.abstraction.track(reading, entry)
-        known = 0 <= memory[SKILL] < self.skills.policies
+        known = 0 <= memory[SKILL] < self.options
         if arrived or memory[AGE] >= self.timeout or not known:
             memory[SKILL] = self.above.act(reading, entry[len(self.entry) :], deterministic, random)
             memory[AGE] = 0
         memory[AGE] += 1
         return self._behave(reading, memory, deterministic, random)
+
+    act = run
 
     @kernel
     def _behave(self, reading: Array, memory: Array, deterministic: bool, random: Random) -> int:

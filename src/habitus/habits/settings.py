@@ -1,30 +1,12 @@
-"""The settings of the default agent."""
+"""The settings of a habit that is a table or a network."""
 
 from typing import Literal
 
-from pydantic import Field, field_validator
+from pydantic import Field
 
-from habitus.agents.agent import View
-from habitus.agents.hierarchical import HierarchySettings
 from habitus.control.settings import Dormancy, Recency, ReplayRate, ReplaySettings, Share, StepSize
-from habitus.core.settings import Settings
-from habitus.options.skills.behaviours import BEHAVIOURS
-from habitus.options.skills.settings import GrowingSkillSettings
 
 _BY_OBSERVATION = "As for skills. The default [suits the observation](habs.md#the-habit)"
-
-
-class HighSettings(Settings):
-    gamma: float = Field(
-        default=0.99, gt=0, lt=1, description="Discount for each of the task's steps"
-    )
-    sweeps: int = Field(default=30, ge=1, le=10**6, description="States backed up after each skill")
-    temperature: float = Field(
-        default=0.02, ge=0, description="Boltzmann temperature, as a share of the best value"
-    )
-    forgetting: float = Field(
-        default=0.05, ge=0, le=1, description="Least weight of a skill's newest outcome"
-    )
 
 
 class HabitSettings(ReplaySettings):
@@ -83,51 +65,3 @@ _SUITS = {
     "recency": (2.0, 2.0, 1.0),
     "dormant": (0.003, 0.003, 0.05),
 }
-
-
-class HabsSettings(HierarchySettings):
-    features: View = Field(None, description="What the habit sees; by default everything")
-    greedy_evaluation: bool = Field(
-        False, description="Make skills greedy too; the habit always is"
-    )
-    layers: int = Field(2, ge=2, le=5, description="Levels of the hierarchy, the top one included")
-    coarsening: float = Field(
-        3.0, gt=1, le=1000, description="How much wider each further layer's abstract states are"
-    )
-    distance: float = Field(
-        0.0,
-        ge=0,
-        le=1e30,
-        description="End skills once the abstraction has moved this far; 0 means any change",
-    )
-    behaviour_code: str = Field(
-        "direction", description="How a change is described: `direction` or `arrival`"
-    )
-    exploring_share: float = Field(
-        0.1,
-        ge=0,
-        le=1,
-        description="The hierarchy's share of steps once the habit is better; 0 gives it no turns",
-    )
-    skills_from: str | None = Field(
-        None, description="A saved `habs` agent whose skills to start with"
-    )
-    high: HighSettings = HighSettings()
-    skills: GrowingSkillSettings = GrowingSkillSettings(
-        lam=0.5,
-        k=0.5,
-        fades_after=40_000,
-        epsilon=0,
-        temperature=0.1,
-        replay=8,
-        memory=20_000,
-        noted_share=0.5,
-    )
-    habit: HabitSettings = HabitSettings()
-
-    @field_validator("behaviour_code")
-    @classmethod
-    def _is_registered(cls, name: str) -> str:
-        if name not in BEHAVIOURS:
-            raise ValueError(f"choose from {', '.join(BEHAVIOURS)}")
-        return name

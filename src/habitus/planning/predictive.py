@@ -9,11 +9,10 @@ import math
 import numpy as np
 
 from habitus.core.jit import kernel
-from habitus.core.part import Array, Part
+from habitus.core.part import Array, Part, ignore
 from habitus.features.basis import Basis
 from habitus.options.choices import Choices
-from habitus.planning.models import REWARD, STEPS
-from habitus.planning.predictors import Predictors
+from habitus.planning.predictors import ENDED, REWARD, STEPS, Predictors
 from habitus.planning.settings import PredictionSettings
 
 
@@ -63,9 +62,11 @@ class PredictiveState(Part):
             memory[i] = i == len(self.picks) + action
 
     @kernel
-    def set_targets(self, choices: Choices, reward: float, end: int, terminated: bool) -> None:
-        """Prepare `predictors.learn`. `end` is the signal that marks the outcome just reached."""
-        seen = self.predictors.seen
+    def learn(
+        self, choices: Choices, x: Array, x_next: Array, reward: float, end: int, truncated: bool
+    ) -> None:
+        """`end` is the signal that marks the outcome just reached."""
+        seen, terminated = self.predictors.seen, end == ENDED
         self.bound = max(self.bound, abs(reward) / (1 - self.gamma))
         for i in range(len(self.picks)):
             option, signal = self.picks[i, 0], self.picks[i, 1]
@@ -76,3 +77,17 @@ class PredictiveState(Part):
             # The horde sees only the changes, so the levels that they start from go in here.
             seen.outcomes[i, 0] = cumulant + onward * self.history[1, i] - self.history[0, i]
             seen.rho[i], seen.gamma[i], seen.stop[i] = choices.ratio[option], onward, 1.0
+        self.predictors.learn(len(self.picks), x, x_next, terminated, truncated)
+
+    @kernel
+    def cut_traces(self, x: Array) -> None:
+        self.predictors.cut_traces(x)
+
+
+class NoPredictions(Part):
+    """In the place of a `PredictiveState`, so that an agent without one compiles none of it."""
+
+    def __init__(self) -> None:
+        self.memory = np.zeros(0)
+
+    age = feed = predict = note = learn = cut_traces = ignore

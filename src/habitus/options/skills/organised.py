@@ -1,0 +1,127 @@
+"""Self-organised skills as the agent's step sees them: one more kind of option, with a plan."""
+
+import math
+
+import numpy as np
+
+from habitus.control.exploration import greedy, highest
+from habitus.core.jit import kernel
+from habitus.core.part import Array, Part, ignore
+from habitus.core.random import Random
+from habitus.options.choices import Choices
+from habitus.options.skills.discovery import UNUSED, EffectCounts, Quantiser
+from habitus.options.skills.growing import GOING_ON, TERMINATED, TRUNCATED, GrowingLayer
+
+_ENDING = 4.0  # It outweighs whatever else changed, so that finishing is a skill of its own.
+_HOPELESS = math.exp(-2)  # A skill's value when it expects to arrive only as it times out.
+
+
+class Skills(Part):
+    """The lowest layer of the hierarchy, and the search for its abstraction.
+
+    If they are `patient`, skills sleep and cost nothing until an abstraction has been found.
+    """
+
+    saved = ("revised",)
+
+    def __init__(
+        self,
+        layer: GrowingLayer,
+        effects: EffectCounts,
+        context: Quantiser,
+        ended: int,
+        patient: bool,
+    ) -> None:
+        """`ended` is the column that shows skills an episode's end as one more kind of change."""
+        self.layer, self.effects, self.context, self.ended = layer, effects, context, ended
+        self.advice, self.memory_size = layer.advice, layer.memory_size
+        self.patient, self.revised = patient, False
+        self.restored()
+
+    def restored(self) -> None:
+        self.layer.choices.live = self.layer.given + self.layer.clusters.used
+        found = np.any(self.layer.abstraction.quantiser.sources != UNUSED)
+        self.awake = bool(found) or not self.patient
+
+    def discover(self) -> bool:
+        """Add to the abstraction any columns that have earned a place. Returns whether one did."""
+        added = self.effects.extend(self.layer.abstraction.quantiser, self.context)
+        self.revised |= added
+        self.restored()
+        return added
+
+    @kernel
+    def locate(self, reading: Array, action: int, terminated: bool) -> None:
+        """Write the abstract state into the reading. `action` led here, or is `NO_ACTION`."""
+        reading[self.ended] = _ENDING * terminated
+        self.effects.note(reading, action)
+        self.layer.abstraction.quantiser.apply(reading)
+
+    @kernel
+    def start(self, reading: Array) -> None:
+        if self.awake:
+            self.layer.start(reading)
+
+    @kernel
+    def learn(
+        self, reading: Array, action: int, reward: float, terminated: bool, truncated: bool
+    ) -> None:
+        if self.revised:  # The abstraction has gained a column, which no skill brought about.
+            self.revised = False
+            self.start(reading)
+        elif self.awake:
+            ending = TERMINATED if terminated else TRUNCATED if truncated else GOING_ON
+            self.layer.observe(reading, action, action, reward, self.layer.gamma, ending)
+
+    @kernel
+    def describe(self, reading: Array, starting: bool, choices: Choices) -> None:
+        """Each skill's greedy action. It ends in a new abstract state.
+
+        A timeout is no function of the state, so in its place a skill that is stuck, or does not
+        expect to arrive in time, gives up with the chance 1 ÷ timeout.
+        """
+        layer, skills = self.layer, self.layer.skills
+        choices.live = layer.given + layer.clusters.used
+        if layer.clusters.used:
+            skills.values.forward(skills.slot, skills.values.averages)
+        for skill in range(layer.clusters.used):
+            skills.read(skills.slot, skill, skills.values.averages)
+            failing, option = layer.free.stuck or highest(skills.q) < _HOPELESS, layer.given + skill
+            choices.pick(option, greedy(skills.q))
+            choices.stop[option] = failing / layer.timeout if layer.waited else 1.0
+            choices.available[option] = True
+
+    @kernel
+    def choose(self, reading: Array, curious: bool) -> int:
+        return self.layer.choose(reading, curious)
+
+    @kernel
+    def advise(self, reading: Array, curious: bool) -> None:
+        self.layer.advise(reading, curious)
+
+    @kernel
+    def for_reward(self) -> bool:
+        return self.layer.for_reward
+
+    @kernel
+    def release(self) -> None:
+        self.layer.release()
+
+    @kernel
+    def forget_rewards(self) -> None:
+        self.layer.forget_rewards()
+
+    @kernel
+    def act(self, reading: Array, memory: Array, deterministic: bool, random: Random) -> int:
+        reading[self.ended] = 0
+        return self.layer.act(reading, memory, deterministic, random)
+
+
+class NoSkills(Part):
+    """In the place of `Skills`, so that an agent without them compiles none of their code."""
+
+    def __init__(self) -> None:
+        self.advice, self.memory_size, self.awake = np.zeros(0), 0, False
+
+    locate = start = learn = describe = choose = advise = for_reward = ignore
+    release = forget_rewards = act = ignore
