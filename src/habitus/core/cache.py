@@ -18,6 +18,7 @@ from typing import Any
 import llvmlite
 import numba
 from numba.core import caching, compiler, serialize
+from numba.core.runtime import rtsys
 
 _IMPORT = re.compile(r"^from (habitus[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 _TOOLS = sys.version, numba.__version__, llvmlite.__version__, numba.config.BOUNDSCHECK
@@ -36,7 +37,7 @@ class KernelCache(caching.NullCache):
         payload = self.load("entry", signature, context)
         if payload is None:
             return None
-        context.refresh()
+        rtsys.initialize(context)  # All of `context.refresh()` would take a third of a start.
         return compiler.CompileResult._rebuild(context, *payload)
 
     def save_overload(self, signature: Any, result: Any) -> None:

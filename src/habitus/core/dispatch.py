@@ -1,16 +1,14 @@
 """`Kernel`: Numba's dispatcher, compiling in the two stages of `linking`."""
 
-import gc
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 from numba import types
-from numba.core import compiler, registry, typing
+from numba.core import compiler, errors, registry, typing
 from numba.core.compiler_lock import global_compiler_lock
 
 from habitus.core.cache import KernelCache
 from habitus.core.linking import Unit, UnitLibrary, entry
+from habitus.core.shortcuts import shortcuts
 
 
 class Kernel(registry.CPUDispatcher):
@@ -19,6 +17,7 @@ class Kernel(registry.CPUDispatcher):
     def __init__(self, *args: Any, **keywords: Any) -> None:
         super().__init__(*args, **keywords)
         self.units: dict[tuple[Any, ...], Unit] = {}
+        self._failures: dict[tuple[Any, ...], errors.TypingError] = {}
         self._cache = KernelCache(self.py_func)
         self._compiler._compile_core = self._compile_entry
 
@@ -34,7 +33,7 @@ class Kernel(registry.CPUDispatcher):
         return self.units[tuple(signature)]
 
     def _compile_entry(self, args: Any, _: Any) -> Any:
-        with _collector_paused():
+        with shortcuts():
             self.targetctx.refresh()
             unit, flags = self._unit(tuple(args)), self._flags()
             return entry(unit, compiler._make_subtarget(self.targetctx, flags), flags.release_gil)
@@ -53,25 +52,21 @@ class Kernel(registry.CPUDispatcher):
         return self.units[args]
 
     def _lower(self, args: tuple[Any, ...]) -> Unit:
+        if args in self._failures:  # Type inference asks again and again, at each level of calls.
+            raise self._failures[args]
         flags = self._flags()
         flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
         library = UnitLibrary(self.targetctx.codegen(), self.py_func.__qualname__)
         contexts, pipeline = (self.typingctx, self.targetctx), self._compiler.pipeline_class
-        with self._compiling_counter:
-            result = pipeline(*contexts, library, args, None, flags, {}).compile_extra(self.py_func)
+        try:
+            with self._compiling_counter:
+                result = compiler.compile_extra(
+                    *contexts, self.py_func, args, None, flags, self.locals, library, pipeline
+                )
+        except errors.TypingError as error:
+            self._failures[args] = error
+            raise
         return library.unit(result.fndesc, result.environment)
 
     def _flags(self) -> Any:
         return self.targetdescr.options.parse_as_flags(compiler.Flags(), self.targetoptions)
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Compiling makes millions of objects, which the collector would search again and again."""
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if enabled:
-            gc.enable()

@@ -10,7 +10,6 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.core.typing.templates import AbstractTemplate, AttributeTemplate
 from numba.extending import (
     NativeValue,
@@ -22,8 +21,8 @@ from numba.extending import (
     register_model,
     unbox,
 )
-from numba.np.arrayobj import populate_array
 
+from habitus.core.arrays import array_at
 from habitus.core.cache import source_digest
 
 _SLOT = ir.IntType(64)
@@ -85,8 +84,8 @@ def register_method(name: str) -> None:
 
 
 def _slot(builder: Any, pointer: Any, offset: int, holding: Any) -> Any:
-    slots = builder.bitcast(pointer, _SLOT.as_pointer())
-    return builder.bitcast(builder.gep(slots, [_SLOT(offset)]), holding.as_pointer())
+    slot = builder.gep(pointer, [_SLOT(offset * _SLOT.width // 8)])  # It points to bytes.
+    return builder.bitcast(slot, holding.as_pointer())
 
 
 def _load_fixed(builder: Any, slot: Any) -> Any:
@@ -104,25 +103,12 @@ def _get(context: Any, builder: Any, part: PartType, pointer: Any, name: str) ->
         if isinstance(field, PartType):
             return _load_fixed(builder, slot)
         return context.unpack_value(builder, field, slot)
-    item = context.get_data_type(field.dtype)
-    itemsize = _SLOT(context.get_abi_sizeof(item))
-    shape = [
-        _load_fixed(builder, _slot(builder, pointer, offset + 1 + axis, _SLOT))
-        for axis in range(field.ndim)
-    ]
-    strides = [itemsize]
-    for length in reversed(shape[1:]):
-        strides.insert(0, builder.mul(strides[0], length))
-    array = context.make_array(field)(context, builder)
-    populate_array(
-        array,
-        data=_load_fixed(builder, _slot(builder, pointer, offset, item.as_pointer())),
-        shape=cgutils.pack_array(builder, shape),
-        strides=cgutils.pack_array(builder, strides),
-        itemsize=itemsize,
-        meminfo=None,
+    address = context.get_data_type(field.dtype).as_pointer()
+    data, *shape = (
+        _load_fixed(builder, _slot(builder, pointer, offset + place, holding))
+        for place, holding in enumerate([address, *[_SLOT] * field.ndim])
     )
-    return array._getvalue()
+    return array_at(context, builder, field, data, shape)
 
 
 @lower_setattr_generic(PartType)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import llvmlite.binding as llvm
-from numba.core import codegen, compiler, typing
+from numba.core import codegen, compiler, config, typing
 from numba.core.environment import lookup_environment
 from numba.core.runtime import rtsys
 
@@ -42,11 +42,12 @@ class UnitLibrary(codegen.CPUCodeLibrary):
     """Receives a kernel's code from Numba, and is never finalised."""
 
     def _optimize_functions(self, module: Any) -> None:
-        builder = self.codegen._pass_builder()
+        # Just enough to make the bitcode small.
+        module.data_layout = self.codegen._data_layout
         passes = llvm.create_new_module_pass_manager()
         passes.add_sroa_pass()
         passes.add_simplify_cfg_pass()
-        passes.run(module, builder)
+        passes.run(module, self.codegen._pass_builder())
 
     def unit(self, description: Any, environment: Any) -> Unit:
         modules: list[bytes] = []
@@ -70,9 +71,15 @@ class _EntryLibrary(codegen.JITCodeLibrary):
     def _optimize_final_module(self) -> None:
         for function in self._final_module.functions:
             if function.linkage == llvm.Linkage.linkonce_odr and function.name.startswith("_ZN"):
-                # If "internal", the JIT would offer it, with a changed ABI, to other code.
+                # LLVM may now change how it is called. Were it only "internal", the JIT would
+                # still offer it to other code by its name.
                 function.linkage = "private"
-        passes, builder = self.codegen._module_pass_manager()
+        tuning = llvm.create_pipeline_tuning_options(speed_level=int(config.OPT))
+        tuning.loop_vectorization, tuning.slp_vectorization = True, False
+        tuning.loop_unrolling = False  # Slow to compile, and no faster to run.
+        builder = llvm.create_pass_builder(self.codegen._tm, tuning)
+        passes = builder.getModulePassManager()
+        passes.add_refprune_pass()
         passes.run(self._final_module, builder)
 
 
