@@ -1,14 +1,17 @@
+from copy import deepcopy
+
 import numpy as np
 import pytest
 from gymnasium import spaces
 
 from habitus import Habs
-from habitus.approximators.network import Network
+from habitus.approximators.network import BATCH, Network
 from habitus.approximators.recycling import recycle
 from habitus.core.jit import kernel
 from habitus.core.random import Random
-from habitus.core.rows import combine, list_nonzero, project, scatter
+from habitus.core.rows import BLOCK
 from habitus.core.snapshot import snapshot
+from habitus.core.vectors import store
 from habitus.features.choice import choose_coding
 from habitus.features.columns import Columns, fields_of
 from tests.tasks import Mdp, values_at
@@ -48,6 +51,19 @@ def values(network):
     return result
 
 
+def gradients(network):
+    result = np.zeros_like(network.weights)
+    _fill_with_gradients(network, result)
+    return result
+
+
+@kernel
+def _fill_with_gradients(network, result):
+    for row in range(len(result)):
+        for start in range(0, HIDDEN, BLOCK):
+            store(result[row], start, network.gradient(row, start))
+
+
 def test_the_passes_agree_with_dense_arithmetic(network):
     weights, targets = network.weights.astype(float), np.array([1.0, -2.0])
     np.testing.assert_allclose(values(network), textbook(weights), atol=1e-5)
@@ -57,9 +73,30 @@ def test_the_passes_agree_with_dense_arithmetic(network):
             np.sum((textbook(weights + h * direction)[:, 1] - targets) ** 2) / 2
             for h in (1e-7, -1e-7)
         ]
-        assert np.sum(network.gradients * direction) == pytest.approx(
+        assert np.sum(gradients(network) * direction) == pytest.approx(
             (losses[1] - losses[0]) / 2e-7, rel=1e-3
         )
+
+
+def test_a_full_batch_takes_one_step_of_adam_on_the_sum_of_its_gradients(network):
+    rng, total = np.random.default_rng(2), 0
+    network.features.encode(np.array([0, -1, 0.5, 0.25, 0]), 1, True)
+    examples = [(rng.integers(2), rng.integers(ACTIONS), rng.normal(size=2)) for _ in range(BATCH)]
+    for example in examples:
+        alone = deepcopy(network)
+        alone.accumulate(*example)
+        total += gradients(alone)
+    for example in examples:
+        network.accumulate(*example)
+    with pytest.raises(IndexError, match="full"):
+        network.accumulate(*examples[0])
+    summed, before = gradients(network), network.weights.copy()
+    np.testing.assert_allclose(summed, total, rtol=1e-5, atol=1e-4)
+    network.descend(0.01, 0.0)
+    step = 0.01 * 0.001**0.5 * 0.1 * summed / (np.sqrt(0.001 * summed**2) + 1e-6)
+    np.testing.assert_allclose(network.weights, before + step, atol=1e-6)
+    np.testing.assert_array_equal(network.averages, network.weights)
+    assert not gradients(network).any()
 
 
 def test_changing_units_keeps_the_values(network):
@@ -75,32 +112,6 @@ def test_recycling_restarts_silent_units_and_keeps_the_values(network):
     recycle(network, 0.05, Random(0))
     np.testing.assert_allclose(values(network), before, atol=1e-5)
     assert silent.any() and ((network.weights[:8] != weights[:8]).all(axis=0) == silent).all()
-
-
-@pytest.mark.parametrize("seed", range(8))
-def test_row_operations_agree_with_numpy(seed):
-    rng = np.random.default_rng(seed)
-    width, inputs = (
-        rng.choice([64, 192]),
-        np.float32(rng.normal(size=48) * (rng.random(48) < seed / 7)),
-    )
-    matrix, vector = np.float32(rng.normal(size=(53, width))), np.float32(rng.normal(size=width))
-    rows, levels, changed = np.zeros(64, np.int32), np.zeros(64, np.float32), matrix.copy()
-    combined, projected = np.ones(width, np.float32), np.full(64, np.nan, np.float32)
-    count = all_four(inputs, matrix, vector, rows, levels, combined, changed, projected)
-    assert rows[:count].tolist() == (5 + np.flatnonzero(inputs)).tolist()
-    np.testing.assert_allclose(combined, inputs @ matrix[5:], atol=1e-4)
-    np.testing.assert_allclose(changed[5:], matrix[5:] + np.outer(inputs, vector), atol=1e-5)
-    np.testing.assert_allclose(projected[:count], matrix[rows[:count]] @ vector, atol=1e-4)
-
-
-@kernel
-def all_four(inputs, matrix, vector, rows, levels, combined, changed, projected):
-    count = list_nonzero(inputs, 5, rows, levels, 0)
-    combine(combined, matrix, rows, levels, count)
-    scatter(vector, changed, rows, levels, count)
-    project(vector, matrix, rows, projected, count)
-    return count
 
 
 @pytest.mark.parametrize(("k", "size"), [(1.0, 1), (0.5, 1000)])

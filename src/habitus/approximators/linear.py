@@ -6,7 +6,8 @@ import numpy as np
 
 from habitus.core.jit import kernel
 from habitus.core.part import Array, Part
-from habitus.core.vectors import add_scaled, aligned_rows, dot
+from habitus.core.rows import add_scaled, dot
+from habitus.core.vectors import aligned_rows
 
 
 class Linear(Part):
@@ -34,7 +35,7 @@ class Linear(Part):
 
     @kernel
     def value(self, slot: int, output: int) -> float:
-        total = self.initial + dot(self.dense[output], self.features.dense[slot])
+        total = self.initial + float(dot(self.dense[output], self.features.dense[slot]))
         for feature in self.features.active[slot]:
             total += self.sparse[feature, output]
         return total
@@ -53,4 +54,4 @@ class Linear(Part):
     @kernel
     def squared_length(self, slot: int) -> float:
         inputs = self.features.dense[slot]
-        return dot(inputs, inputs) + self.features.active.shape[1]
+        return float(dot(inputs, inputs)) + self.features.active.shape[1]

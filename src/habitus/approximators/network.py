@@ -4,13 +4,29 @@ import math
 from typing import Any
 
 import numpy as np
+from numpy import float32, int64, uint64
 
 from habitus.approximators.standardiser import Standardiser
 from habitus.core.jit import kernel
 from habitus.core.part import Array, Part
-from habitus.core.rows import combine, list_nonzero, project, scatter
+from habitus.core.rows import BLOCK, SPARE, add_scaled, combine, list_nonzero, project
 from habitus.core.snapshot import require_within
-from habitus.core.vectors import add_scaled, aligned_rows
+from habitus.core.vectors import (
+    LANES,
+    Vector,
+    aligned_rows,
+    gated,
+    load,
+    lowest_bit,
+    prefetch,
+    root,
+    rounded,
+    store,
+    zeros,
+)
+
+BATCH = 32
+"""The most examples that one step of Adam can take."""
 
 _MOMENTUM, _MEMORY, _STEADY = 0.9, 0.999, 1e-6
 _TINY = 1e-15  # Keeps Adam's averages clear of denormal numbers, which are slow.
@@ -41,9 +57,7 @@ class Network(Part):
         self.first_unit = self.first_real + features.reals.size + 1
         self.first_output = self.first_unit + hidden + 1
         rows = self.first_output + policies * (actions + 1)
-        self.weights, self.gradients, self.velocities, self.squares = (
-            aligned_rows(rows, hidden) for _ in range(4)
-        )
+        self.weights, self.velocities, self.squares = (aligned_rows(rows, hidden) for _ in range(3))
         self.deviations = np.array([min(inputs, 32), hidden / 2]) ** -0.5
         spans = np.split(self.weights[: self.first_output - 1], [self.first_unit])
         for span, deviation in zip(spans, self.deviations, strict=True):
@@ -54,14 +68,19 @@ class Network(Part):
         self.updates, self.shift, self.scale = 0, 0.0, 1.0
 
         # For each layer: the rows that took part in the last pass, how much, and how many did.
-        longest = max(inputs, hidden, policies * (actions + 1)) + 4  # Listing needs spare entries.
-        self.rows, self.counts = np.zeros((3, longest), np.int32), np.zeros(2, np.int64)
+        longest = max(inputs + LANES, hidden + 1, policies * (actions + 1)) + SPARE
+        self.rows, self.counts = np.zeros((3, longest), np.uint32), np.zeros(2, np.int64)
         self.levels = np.zeros((3, longest), np.float32)
         self.products = np.zeros(longest, np.float32)
-        self.output_rows = np.arange(self.first_output, rows + 3, dtype=np.int32) % rows
-        self.units, self.errors = aligned_rows(2, hidden), aligned_rows(2, hidden)
+        self.output_rows = np.arange(self.first_output, rows + SPARE, dtype=np.uint32) % rows
+        self.units = aligned_rows(2, hidden)
         self.spread = np.zeros(features.dense.shape[1], np.float32)
-        self.touched = np.zeros(rows, np.bool_)
+
+        # An example's gradient for a layer is a number for each row times a number for each
+        # column. Keeping those two factors until `descend` spares a pass over a matrix of sums.
+        self.examples, self.users = 0, np.zeros(rows, np.uint32)  # A bit for each example.
+        self.row_factors = np.zeros((BATCH, rows), np.float32)
+        self.column_factors = aligned_rows(3 * BATCH, hidden).reshape(3, BATCH, hidden)
 
     def restored(self) -> None:
         require_within(
@@ -76,20 +95,17 @@ class Network(Part):
         self.forward(slot, self.averages)
         self.outputs(first // self.actions, values, self.averages)
 
+    @kernel(forceinline=True)
+    def prefetch(self, slot: int) -> None:
+        """Ask the memory for a state that `forward` will soon be given."""
+        dense = self.features.dense[slot]
+        for line in range(len(dense) // LANES):
+            prefetch(dense, line * LANES)
+        prefetch(self.features.active[slot], 0)
+
     @kernel
     def forward(self, slot: int, weights: Array) -> None:
-        features, rows, levels = self.features, self.rows[0], self.levels[0]
-        count = _list_active(features.active[slot], features.tiles.zeros, rows, levels)
-        reals = features.dense[slot]
-        if self.spreader.size:
-            self.spreader.apply(reals, self.spread)
-            self.spread[self.spreader.size], reals = 1, self.spread
-        count = list_nonzero(reals, self.first_real, rows, levels, count)
-        if not len(reals):  # Real features end with a bias of their own.
-            rows[count], levels[count] = self.first_real, 1
-            count += 1
-        self._fire(0, count, weights)
-
+        self._fire(0, self._list_inputs(slot), weights)
         rows, levels = self.rows[1], self.levels[1]
         count = list_nonzero(self.units[0], self.first_unit, rows, levels, 0)
         rows[count], levels[count] = self.first_output - 1, 1
@@ -97,10 +113,26 @@ class Network(Part):
         self.units[1, 0] = 1  # The outputs' bias.
 
     @kernel(forceinline=True)
+    def _list_inputs(self, slot: int) -> int:
+        rows, levels, count = self.rows[0], self.levels[0], 0
+        active, reals = self.features.active[slot], self.features.dense[slot]
+        for grid in range(len(active)):  # Written, then kept or not: a branch would mispredict.
+            rows[count], levels[count] = active[grid], 1
+            count += active[grid] != self.features.tiles.zeros[grid]
+        if not len(reals):  # Real features end with a bias of their own.
+            rows[count], levels[count] = self.first_real, 1
+            return count + 1
+        if self.spreader.size:
+            self.spreader.apply(reals, self.spread)
+            self.spread[self.spreader.size], reals = 1, self.spread
+        return list_nonzero(reals, self.first_real, rows, levels, count)
+
+    @kernel(forceinline=True)
     def _fire(self, layer: int, count: int, weights: Array) -> None:
         self.counts[layer] = count
-        combine(self.units[layer], weights, self.rows[layer], self.levels[layer], count)
-        _rectify(self.units[layer])
+        for start in range(0, weights.shape[1], BLOCK):
+            sums = combine(weights, self.rows[layer], self.levels[layer], count, start)
+            store(self.units[layer], start, gated(sums, sums))
 
     @kernel(forceinline=True)
     def outputs(self, policy: int, values: Array, weights: Array) -> None:
@@ -114,48 +146,88 @@ class Network(Part):
     @kernel
     def accumulate(self, slot: int, action: int, targets: Array) -> None:
         """Add the gradient that brings `action`'s value, for each policy, towards its target."""
+        if self.examples == BATCH:
+            raise IndexError("The network's batch is full.")
         self.forward(slot, self.weights)
-        weights, top, lower, upper = self.weights, self.units[1], self.errors[0], self.errors[1]
-        for layer in range(2):
-            add_scaled(self.activity[layer], 1, self.units[layer])
         rows, errors, count = self.rows[2], self.levels[2], 2 * len(targets)
         for policy in range(len(targets)):
             rows[2 * policy] = self.first_output + policy * (self.actions + 1)
             rows[2 * policy + 1] = rows[2 * policy] + 1 + action
-        project(top, weights, rows, errors, count)
+        project(self.units[1], self.weights, rows, errors, count)
         for policy in range(len(targets)):
             output = errors[2 * policy] + errors[2 * policy + 1]
             error = (targets[policy] - self.shift) / self.scale - output
             errors[2 * policy] = errors[2 * policy + 1] = error
-        combine(upper, weights, rows, errors, count)
-        _gate(upper, top)
-        project(upper, weights, self.rows[1], self.products, self.counts[1] - 1)
-        _place(lower, self.rows[1, : self.counts[1] - 1], self.first_unit, self.products)
-        self._add(top, 2, count)
-        self._add(upper, 1, self.counts[1])
-        self._add(lower, 0, self.counts[0])
+        self._backpropagate(count)
+        for layer in range(2):
+            add_scaled(self.activity[layer], 1.0, self.units[layer])
+        for layer in range(3):
+            self._note_rows(layer, self.counts[layer] if layer < 2 else count)
+        self.examples += 1
 
     @kernel(forceinline=True)
-    def _add(self, vector: Array, layer: int, count: int) -> None:
-        scatter(vector, self.gradients, self.rows[layer], self.levels[layer], count)
-        _mark(self.touched, self.rows[layer, :count])
+    def _backpropagate(self, outputs: int) -> None:
+        """Set this example's column factors: each hidden layer's errors, then the top's units."""
+        factors, example, weights = self.column_factors, self.examples, self.weights
+        lower, upper, top = factors[0, example], factors[1, example], factors[2, example]
+        for start in range(0, len(top), BLOCK):
+            units = load(self.units[1], start, BLOCK)
+            errors = combine(weights, self.rows[2], self.levels[2], outputs, start)
+            store(top, start, units)
+            store(upper, start, gated(errors, units))
+            store(lower, start, zeros(BLOCK))
+        upper[0], rows, count = 0, self.rows[1], self.counts[1] - 1  # A bias has no error.
+        project(upper, weights, rows, self.products, count)
+        first = self.first_unit
+        for i in range(count):
+            lower[uint64(rows[i] - first)] = self.products[i]
+
+    @kernel(forceinline=True)
+    def _note_rows(self, layer: int, count: int) -> None:
+        rows, levels = self.rows[layer], self.levels[layer]
+        factors, bit = self.row_factors[self.examples], 1 << self.examples
+        for i in range(count):
+            row = rows[i]
+            factors[row] = levels[i]
+            self.users[row] |= bit
+
+    @kernel(forceinline=True)
+    def gradient(self, row: int, start: int) -> Vector:
+        """A block of one row, summed over the examples since the last `descend`."""
+        columns = self.column_factors[(row >= self.first_unit) + (row >= self.first_output)]
+        sums, users = zeros(BLOCK), int64(self.users[row])
+        while users:
+            example, users = lowest_bit(users), users & users - 1
+            sums = sums + self.row_factors[example, row] * load(columns[example], start, BLOCK)
+        return sums
 
     @kernel
     def descend(self, step_size: float, averaging: float) -> None:
         """One step of Adam (Kingma and Ba, 2015) on the gradients added since the last."""
-        self.updates += 1
-        step_size *= math.sqrt(1 - _MEMORY ** float(self.updates))
-        for row in range(len(self.touched)):
-            if self.touched[row]:
-                self.touched[row] = False
-                _adam(
-                    self.weights[row],
-                    self.gradients[row],
-                    self.velocities[row],
-                    self.squares[row],
-                    step_size,
-                )
-                _blend(self.averages[row], self.weights[row], max(averaging, 1 / self.updates))
+        self.updates, self.examples = self.updates + 1, 0
+        step = float32(step_size * math.sqrt(1 - _MEMORY ** float(self.updates)))
+        rate, width = float32(max(averaging, 1 / self.updates)), self.weights.shape[1]
+        for row in range(len(self.users)):
+            if self.users[row]:
+                for start in range(0, width, BLOCK):
+                    self._adam(row * width + start, self.gradient(row, start), step, rate)
+                self.users[row] = 0
+
+    @kernel(forceinline=True)
+    def _adam(self, at: int, gradient: Vector, step: float32, rate: float32) -> None:
+        """Change a block of weights, and move their average towards them at `rate`."""
+        gradient = gradient + float32(_TINY)
+        velocity, square = load(self.velocities, at, BLOCK), load(self.squares, at, BLOCK)
+        velocity = velocity + rounded(float32(1 - _MOMENTUM) * (gradient - velocity))
+        square = square + rounded(float32(1 - _MEMORY) * (rounded(gradient * gradient) - square))
+        store(self.velocities, at, velocity)
+        store(self.squares, at, square)
+        weights = load(self.weights, at, BLOCK) + step * velocity / (
+            root(square) + float32(_STEADY)
+        )
+        average = load(self.averages, at, BLOCK)
+        store(self.weights, at, weights)
+        store(self.averages, at, (average - rate * average) + rate * weights)
 
     @kernel
     def renormalise(self, shift: float, scale: float) -> None:
@@ -166,58 +238,3 @@ class Network(Part):
                 if (row - self.first_output) % (self.actions + 1) == 0:
                     weights[0] += (self.shift - shift) / scale
         self.shift, self.scale = shift, scale
-
-
-@kernel(long_loops=True)
-def _list_active(active: Array, zeros: Array, rows: Array, levels: Array) -> int:
-    """As `list_nonzero`, for binary features."""
-    count = np.uint64(0)
-    for grid in range(len(active)):
-        rows[count] = active[grid]
-        count += np.uint64(active[grid] != zeros[grid])
-    for i in range(count):
-        levels[i] = 1
-    return np.int64(count)  # type: ignore[return-value]
-
-
-@kernel(long_loops=True)
-def _place(vector: Array, rows: Array, first: int, values: Array) -> None:
-    vector[:] = 0
-    for i in range(len(rows)):
-        vector[np.uint64(rows[i] - first)] = values[i]
-
-
-@kernel(long_loops=True)
-def _mark(touched: Array, rows: Array) -> None:
-    for i in range(len(rows)):
-        touched[np.uint32(rows[i])] = True
-
-
-@kernel(long_loops=True)
-def _rectify(units: Array) -> None:
-    for i in range(len(units)):
-        units[i] = max(units[i], np.float32(0))
-
-
-@kernel(long_loops=True)
-def _gate(errors: Array, units: Array) -> None:
-    for i in range(len(errors)):
-        errors[i] = errors[i] if units[i] > 0 else np.float32(0)
-    errors[0] = 0
-
-
-@kernel(long_loops=True)
-def _adam(weights: Array, gradients: Array, velocities: Array, squares: Array, step: float) -> None:
-    for i in range(len(weights)):
-        gradient, gradients[i] = gradients[i] + np.float32(_TINY), 0
-        velocities[i] += np.float32(1 - _MOMENTUM) * (gradient - velocities[i])
-        squares[i] += np.float32(1 - _MEMORY) * (gradient * gradient - squares[i])
-        weights[i] += (
-            np.float32(step) * velocities[i] / (np.sqrt(abs(squares[i])) + np.float32(_STEADY))
-        )
-
-
-@kernel
-def _blend(average: Array, weights: Array, rate: float) -> None:
-    add_scaled(average, -rate, average)
-    add_scaled(average, rate, weights)

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from habitus.approximators.network import Network
+from habitus.approximators.network import BATCH, Network
 from habitus.approximators.recycling import RECYCLE_EVERY, recycle
 from habitus.control.chooser import NO_ACTION, Chooser
 from habitus.control.exploration import Explorer, highest
@@ -20,7 +20,7 @@ from habitus.core.snapshot import require_within
 STEP_BYTES = 23
 """What a remembered step takes beside its features and its mask."""
 
-_BATCH, _RUN, _ROUND, _NOTED = 32, 32, 1024, 128
+_RUN, _ROUND, _NOTED = 32, 1024, 128
 
 
 class Replay(Chooser):
@@ -147,9 +147,10 @@ class Replay(Chooser):
             other = self.random.below(i + 1)
             order[i], order[other] = order[other], i
         for i in range(count):
+            self.values.prefetch(self.drawn[order[min(i + 1, count - 1)]])
             slot = self.drawn[order[i]]
             self.values.accumulate(slot, self.taken[slot], self.targets[order[i], : self.live])
-            if (i + 1) % _BATCH == 0 or i + 1 == count:
+            if (i + 1) % BATCH == 0 or i + 1 == count:
                 self.values.descend(self.step_size * self.fade(), self.averaging)
                 if self.values.updates % RECYCLE_EVERY == 0:
                     recycle(self.values, self.dormant, self.random)
@@ -174,6 +175,7 @@ class Replay(Chooser):
         for age in range(end - 1, min(end + _RUN, self.seen, slots)):
             slot = (self.slot - age) % slots
             action = self.taken[slot] if age >= end else NO_ACTION
+            self.values.prefetch(slot - 1)
             self.values.forward(slot, self.values.weights)
             for policy in range(self.live):
                 self.read(slot, policy, self.values.weights)

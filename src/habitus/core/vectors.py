@@ -1,24 +1,25 @@
-"""Operations on short float32 vectors whose length is a multiple of `LANES`.
+"""A run of float32 numbers as one value, which the CPU keeps in registers (SIMD).
 
-Numba's own vectoriser suits long loops: on 100 inputs it spends most of its time in set-up and
-remainders. These also fix the order of the sum, so results do not depend on what was inlined.
+Numba vectorises only an innermost loop, and spends most of a short one on set-up, remainders and
+checks for overlap. Vectors do arithmetic like numbers, and fix the order of every sum. A product
+and the sum that it goes into are rounded once, together, on a CPU that can do so.
+
+Each function here says in NumPy what it does. `core/instructions.py` says the same to LLVM.
 """
 
-from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
 
+from habitus.core import instructions
+from habitus.core.instructions import compiled_as
 from habitus.core.part import Array
 
+Vector: TypeAlias = Any
+"""An array in Python. In a kernel its width is a constant, and it cannot be indexed."""
+
 LANES = 16
-VECTOR = ir.VectorType(ir.FloatType(), LANES)
-ROW = types.float32[::1]
-_INT = ir.IntType(32)
+"""The float32 numbers in a cache line."""
 
 
 def padded(length: int) -> int:
@@ -32,54 +33,70 @@ def aligned_rows(rows: int, length: int) -> Array:
     return spare[first : first + rows * length].reshape(rows, length)
 
 
-def vectors(context: Any, builder: Any, row: Any) -> tuple[Any, Any]:
-    array = context.make_array(ROW)(context, builder, row)
-    count = builder.udiv(array.nitems, array.nitems.type(LANES))
-    return builder.bitcast(array.data, VECTOR.as_pointer()), count
+@compiled_as(instructions.zeros)
+def zeros(width: int) -> Vector:
+    return np.zeros(width, np.float32)
 
 
-def multiply_add(builder: Any, a: Any, b: Any, c: Any) -> Any:
-    return builder.fadd(builder.fmul(a, b, flags=["contract"]), c, flags=["contract"])
+@compiled_as(instructions.load)
+def load(values: Array, start: int, width: int, count: int | None = None) -> Vector:
+    """The numbers from `start` in the flattened `values`. Any after the first `count` are 0."""
+    vector = values.reshape(-1)[start : start + width][:count]
+    return np.pad(vector, (0, width - len(vector)))
 
 
-def shuffle(builder: Any, a: Any, b: Any, lanes: Sequence[int]) -> Any:
-    """The listed lanes of `a` and `b` laid end to end."""
-    return builder.shuffle_vector(a, b, ir.VectorType(_INT, len(lanes))(list(lanes)))
+@compiled_as(instructions.store)
+def store(values: Array, start: int, vector: Vector, count: int | None = None) -> None:
+    values.reshape(-1)[start : start + len(vector)][:count] = vector[:count]
 
 
-def splat(builder: Any, number: Any) -> Any:
-    first = builder.insert_element(VECTOR(None), number, _INT(0))
-    return shuffle(builder, first, first, [0] * LANES)
+@compiled_as(instructions.prefetch)
+def prefetch(values: Array, start: int) -> None:
+    """Ask the memory for the cache line around `start`, which may lie outside the array."""
 
 
-@intrinsic
-def dot(_: Any, a: Any, b: Any) -> Any:
-    """a · b"""
-
-    def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        (a, count), (b, _) = (vectors(context, builder, row) for row in args)
-        sums = cgutils.alloca_once_value(builder, VECTOR(None))
-        with cgutils.for_range(builder, count) as loop:
-            x, y = (builder.load(builder.gep(row, [loop.index]), align=4) for row in (a, b))
-            builder.store(multiply_add(builder, x, y, builder.load(sums)), sums)
-        total = builder.load(sums)
-        for half in (8, 4, 2, 1):
-            swapped = shuffle(builder, total, total, [i ^ half for i in range(LANES)])
-            total = builder.fadd(total, swapped)
-        return builder.extract_element(total, _INT(0))
-
-    return types.float32(ROW, ROW), generate
+@compiled_as(instructions.total)
+def total(vector: Vector) -> np.float32:
+    return vector.sum()
 
 
-@intrinsic
-def add_scaled(_: Any, a: Any, scale: Any, b: Any) -> Any:
-    """a += scale × b"""
+@compiled_as(instructions.totals)
+def totals(a: Vector, b: Vector, c: Vector, d: Vector) -> Vector:
+    """The sum of each of four vectors of `LANES` numbers, for little more than the cost of one."""
+    return np.sum([a, b, c, d], axis=1)
 
-    def generate(context: Any, builder: Any, _: Any, args: Any) -> None:
-        (a, count), (b, _) = (vectors(context, builder, row) for row in args[::2])
-        scale = splat(builder, args[1])
-        with cgutils.for_range(builder, count) as loop:
-            x, y = (builder.load(builder.gep(row, [loop.index]), align=4) for row in (a, b))
-            builder.store(multiply_add(builder, scale, y, x), builder.gep(a, [loop.index]), align=4)
 
-    return types.none(ROW, types.float32, ROW), generate
+@compiled_as(instructions.rounded)
+def rounded(product: Vector) -> Vector:
+    """Round a product before it is added to, as arithmetic on single numbers does."""
+    return product
+
+
+@compiled_as(instructions.root)
+def root(vector: Vector) -> Vector:
+    """The square root of each number's size."""
+    return np.sqrt(abs(vector))
+
+
+@compiled_as(instructions.gated)
+def gated(vector: Vector, gate: Vector) -> Vector:
+    """`vector`, with 0 wherever `gate` is 0 or less."""
+    return np.where(gate <= 0, 0, vector)
+
+
+@compiled_as(instructions.append_nonzero)
+def append_nonzero(vector: Vector, first: int, places: Array, values: Array, count: int) -> int:
+    """Append each non-zero one of 8 numbers to `values`, and `first` plus its lane to `places`.
+
+    Returns the new count. Both lists need room for all 8, and the rest of that room is spoiled.
+    """
+    lanes = np.flatnonzero(vector)
+    end = count + len(lanes)
+    places[count:end], values[count:end] = first + lanes, vector[lanes]
+    return end
+
+
+@compiled_as(instructions.lowest_bit)
+def lowest_bit(bits: np.int64) -> int:
+    """The place of the lowest bit that is set. There must be one."""
+    return int(bits & -bits).bit_length() - 1

@@ -6,8 +6,8 @@ from numpy import float32, int64, uint64
 
 from habitus.core.jit import kernel
 from habitus.core.part import Array
+from habitus.core.vectors import load, prefetch, store, total, zeros
 from habitus.horde.rules import folded, moved
-from habitus.horde.vectors import load, prefetch, store, total
 
 GROUP, GROUP_WEIGHTS = 8, 2048
 """Rows are read side by side in groups of at least this many rows and weights."""
@@ -91,9 +91,9 @@ def _tile(
 ) -> None:
     first, last, start, length = part
     count, signals = len(rows.numbers), matrix.shape[1]
-    sum_now, sum_then = load(sums_now, start, length, width), load(sums_then, start, length, width)
-    credit = load(change.credit, start, length, width)
-    push = load(change.push, start, length, width)
+    sum_now, sum_then = load(sums_now, start, width, length), load(sums_then, start, width, length)
+    credit = load(change.credit, start, width, length)
+    push = load(change.push, start, width, length)
     for signed in range(first, last):
         if rows.onward != CACHED:
             ahead = signed + last - first
@@ -104,30 +104,30 @@ def _tile(
         place = uint64(signed)  # Spares the check for an index from the end.
         at = int64(rows.numbers[place]) * signals + start
         now, then = rows.now[place], rows.then[place]
-        base = load(matrix, at, length, width)
+        base = load(matrix, at, width, length)
         sum_now, sum_then = sum_now + now * base, sum_then + then * base
         if signed < change.length:
             kept = rows.keep[place] * base
             after = moved(kept, change.gain * now, credit, then, push, dither)
-            store(matrix, at, length, after)
-    store(sums_now, start, length, sum_now)
-    store(sums_then, start, length, sum_then)
+            store(matrix, at, after, length)
+    store(sums_now, start, sum_now, length)
+    store(sums_then, start, sum_then, length)
 
 
 @kernel
 def _sweep_down(matrix: Array, rows: SweptRows, change: Change) -> tuple[float32, float32]:
     """With one signal and every row, the vectors can run down the rows instead."""
-    sum_now = sum_then = load(matrix, 0, 0, NARROW)
+    sum_now = sum_then = zeros(NARROW)
     credit, push, count = change.credit[0], change.push[0], len(rows.numbers)
     for start in range(0, count, NARROW):
         length = min(NARROW, count - start)
-        now, then = load(rows.now, start, length, NARROW), load(rows.then, start, length, NARROW)
-        base = load(matrix, start, length, NARROW)
+        now, then = load(rows.now, start, NARROW, length), load(rows.then, start, NARROW, length)
+        base = load(matrix, start, NARROW, length)
         sum_now, sum_then = sum_now + now * base, sum_then + then * base
         if start < change.length:
-            kept = load(rows.keep, start, length, NARROW) * base
+            kept = load(rows.keep, start, NARROW, length) * base
             after = moved(kept, change.gain * now, credit, then, push, change.dither)
-            store(matrix, start, length, after)
+            store(matrix, start, after, length)
     return total(sum_now), total(sum_then)
 
 

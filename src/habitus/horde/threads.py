@@ -1,9 +1,12 @@
 """How threads share out the questions of one step. Who takes which changes no result."""
 
-from typing import Any
+from collections.abc import Callable
 
-import numba
 import numpy as np
+from llvmlite.ir import IRBuilder, Value
+from numba import types
+from numba.core.base import BaseContext
+from numba.core.typing import Signature
 from numba.extending import intrinsic
 
 from habitus.core.jit import kernel
@@ -33,9 +36,13 @@ def claim(claims: Array, lane: int, questions: int) -> tuple[int, int]:
 
 
 @intrinsic
-def _fetch_and_add(_: Any, counter: Any, amount: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+def _fetch_and_add(
+    _: object, counter: types.Array, amount: types.Integer
+) -> tuple[Signature, Callable[..., Value]]:
+    def generate(
+        context: BaseContext, builder: IRBuilder, _: Signature, args: list[Value]
+    ) -> Value:
         address = context.make_array(counter)(context, builder, args[0]).data
         return builder.atomic_rmw("add", address, args[1], "monotonic")
 
-    return numba.int64(counter, numba.int64), generate
+    return types.int64(counter, types.int64), generate

@@ -8,10 +8,10 @@ from numpy import float32
 
 from habitus.core.jit import kernel
 from habitus.core.part import Array
+from habitus.core.vectors import load, store, total, zeros
 from habitus.horde.rules import raised, rescaled
 from habitus.horde.sweeps import NARROW
 from habitus.horde.transition import GvfTransition
-from habitus.horde.vectors import load, store, total
 
 
 @kernel
@@ -38,14 +38,14 @@ def raise_sparse(
 def raise_dense(
     trace: Array, count: int, seen: GvfTransition, gain: float32
 ) -> tuple[float, float, int]:
-    trace_now = trace_then = load(trace, 0, 0, NARROW)
+    trace_now = trace_then = zeros(NARROW)
     now, then = seen.now, seen.then
     for start in range(0, len(trace), NARROW):
         length = min(NARROW, len(trace) - start)
-        before, x = load(trace, start, length, NARROW), load(now, start, length, NARROW)
+        before, x = load(trace, start, NARROW, length), load(now, start, NARROW, length)
         trace_now = trace_now + before * x
-        trace_then = trace_then + before * load(then, start, length, NARROW)
-        store(trace, start, length, before + gain * x)
+        trace_then = trace_then + before * load(then, start, NARROW, length)
+        store(trace, start, before + gain * x, length)
     return float(total(trace_now)), float(total(trace_then)), len(trace) if gain else count
 
 
