@@ -51,9 +51,9 @@ def test_behaviour_needs_no_options_planner_or_other_models(remembering, tmp_pat
         habit = habitus.load(tmp_path / "habit")
         assert actions_of(habit, seen) == actions_of(engine, seen)
         assert len(set(actions_of(habit, seen))) > 1
-        assert {name.split(".")[0] for name in snapshot(habit.machine) if "." in name} == {
-            *("basis", "state", "learner", "random")
-        }
+        sections = {name.split(".")[0] for name in snapshot(habit.machine)}
+        assert sections == {"state", "habit", "random"}
+        assert not any("dyna" in name for name in snapshot(habit.machine))
     assert habit.policy.state.predictive.predictors.count == 2
 
 
@@ -141,7 +141,7 @@ def test_python_options_are_asked_for_again_and_the_others_are_saved(tmp_path):
     assert list(loaded.learn(2000).ask(1, 0).outcomes) == [3]
 
 
-@pytest.mark.parametrize("name", ["memory.x", "memory.firsts", "memory.outcomes", "planner.cursor"])
+@pytest.mark.parametrize("name", ["memory.x", "memory.firsts", "memory.outcomes", "dyna.cursor"])
 def test_a_file_with_an_index_out_of_range_is_refused(name):
     saved = to_saved(Engine("four-rooms").learn(100))
     key = next(key for key in saved.arrays if key.endswith(name))

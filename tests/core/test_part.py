@@ -31,6 +31,9 @@ class Log(Part):
         self.count, self.total, self.touched = 0, 2.0, False
         self.rows = np.zeros((1, 2), np.float32)
 
+    def owns(self):
+        return {self.random: "random"}
+
     def rows_used(self, name):
         return self.count
 

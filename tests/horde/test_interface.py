@@ -114,6 +114,9 @@ class Holder(Part):
         self.learner = GvfLearner(2, 1, [Question(0.9), Question(0.9)], step_size=0.5)
         self.x, self.signals = np.zeros(1, np.int64), np.ones(1)
 
+    def owns(self):
+        return {self.learner: "horde"}
+
     @kernel
     def run(self):
         self.learner.transition.rho[1] = 0

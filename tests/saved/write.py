@@ -1,6 +1,6 @@
 """Writes one small file of each kind in today's format, and records what each of them answers.
 
-Run it once for each new version. It leaves alone the files that exist.
+It leaves alone the files that exist. Until a version is released, delete its files and run it again.
 """
 
 import json
@@ -15,6 +15,7 @@ from habitus.agents.agent import Agent
 from habitus.agents.registry import AGENTS
 from habitus.core.files import FORMAT_VERSION
 from habitus.worlds.four_rooms import FourRooms
+from habitus.worlds.maze import Maze
 
 MAP = "S....\n.#...\n....G\n"
 SMALL = {"habs": {"skills": {"most": 3, "memory": 100}, "habit": {"memory": 100}}}
@@ -29,6 +30,10 @@ def examples():
     yield "habs-network", habitus.Habs(FourRooms(MAP), **network).learn(1500)
     skills = habitus.Habs(FourRooms(MAP, tile=2), **SMALL["habs"]).learn(500).options()
     yield "engine-skills", habitus.Engine(FourRooms(MAP, tile=2), options=skills).learn(500)
+    yield "habs-layers", habitus.Habs(FourRooms(MAP, tile=2), layers=3, **SMALL["habs"]).learn(500)
+    predictive = {"predictive_state": ["landmark 0:ended"], "model_features": ["area"]}
+    yield "engine-predictive", habitus.Engine(FourRooms(MAP, tile=2), **predictive).learn(2000)
+    yield "flat-maze", habitus.Flat(Maze("O..\n..D\n", tile=2)).learn(500)
     yield "flat-tiles", habitus.Flat("MountainCar-v0").learn(5000)
     yield "flat-network", habitus.Flat("CartPole-v1", approximator="network").learn(40_000)
     rng = np.random.default_rng(0)
@@ -47,7 +52,10 @@ def answers(thing):
     if not isinstance(thing, Agent):
         return []
     if thing.env is not None:
-        return habitus.evaluate(thing, episodes=20).lengths.tolist()
+        lengths = habitus.evaluate(thing, episodes=20).lengths.tolist()
+        if not isinstance(thing, habitus.Engine):
+            return lengths
+        return lengths + thing.predictions(thing.twin.reset(seed=0)[0])[:, :5].ravel().tolist()
     reach = np.minimum(thing.wiring.observed[0].high, 0.5)
     observations = np.random.RandomState(0).uniform(-reach, reach, (40, len(reach)))
     return thing.predict(observations, deterministic=True)[0].tolist()

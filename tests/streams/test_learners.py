@@ -33,7 +33,7 @@ def test_autoregression_is_ridge_regression_on_the_discounted_changes():
     forecaster, x, changes = recorded(lambda f: [f.history.scaled[:, 0], f.steady.change[0]])
     returns = [changes[row + 1 :] @ GAMMA ** np.arange(ROWS - row - 1) for row in range(ROWS)]
     weights = np.linalg.solve(x.T @ x + autoregression.RIDGE * np.eye(x.shape[1]), x.T @ returns)
-    np.testing.assert_allclose(forecaster.outlook.own.offsets[0, 0], x[-1] @ weights)
+    np.testing.assert_allclose(forecaster.on_policy.own.offsets[0, 0], x[-1] @ weights)
 
 
 def test_regression_is_least_squares_td():
@@ -52,11 +52,11 @@ def test_regression_is_least_squares_td():
         matrix += np.outer(trace, restated - GAMMA * x)
         vectors += np.outer(trace, change)
     expected = x @ np.linalg.solve(matrix, vectors)
-    np.testing.assert_allclose(forecaster.outlook.linear.offsets[0], expected)
+    np.testing.assert_allclose(forecaster.on_policy.linear.offsets[0], expected)
 
 
 def test_blend_weights_stay_on_the_simplex():
-    _, weights = recorded(lambda f: [f.outlook.blend.weights])
+    _, weights = recorded(lambda f: [f.on_policy.blend.weights])
     assert weights.min() >= 0
     assert not weights[:, :, -1].any()  # There is no shorter horizon to stretch.
     assert weights[:, :, 1:].max() > 0.5

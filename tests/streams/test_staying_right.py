@@ -72,7 +72,7 @@ def test_the_guard_sums_the_same_squares_as_the_errors_have():
     errors = []
     for reading in log:
         predictor.update(reading)
-        errors.append(predictor._forecaster.outlook.guard.errors[0, 1, 0])
+        errors.append(predictor._forecaster.on_policy.guard.errors[0, 1, 0])
     # They differ only in the first rows, which have no past.
     expected = np.sum((targets(log, 5) - log)[:-1] ** 2)
     assert np.sum(np.square(errors)) == pytest.approx(expected, rel=0.02)

@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Callable, Iterator
-from typing import NamedTuple, Protocol
+from typing import ClassVar, NamedTuple, Protocol
 
 from numpy.typing import ArrayLike
 
@@ -11,9 +11,11 @@ from habitus.agents.examples import Examples
 from habitus.agents.task import Task
 from habitus.control.chooser import NO_ACTION
 from habitus.core.jit import kernel
-from habitus.core.part import Array, Part
+from habitus.core.part import Array, Part, Sections
 from habitus.core.random import Random
 from habitus.core.snapshot import require_within
+from habitus.features.choice import TILINGS
+from habitus.features.columns import FEW_COLUMNS
 from habitus.features.percept import Percept
 from habitus.features.reader import Reader
 from habitus.worlds.world import Dynamics, World
@@ -63,6 +65,8 @@ class Interaction(Part):
     """An agent's state machine and its place in training. Both drivers go through it."""
 
     saved = ("action", "steps", "episodes", "age", "gathered", "recent_return", "recent_length")
+    constants: ClassVar = {"tilings": str(TILINGS), "few_columns": FEW_COLUMNS}
+    section = "training"
 
     def __init__(self, machine: Machine, percept: Percept, episode_limit: int | None) -> None:
         self.machine, self.percept = machine, percept
@@ -70,6 +74,9 @@ class Interaction(Part):
         self.action, self.steps, self.episodes = NO_ACTION, 0, 0
         self.age, self.gathered = 0, 0.0
         self.recent_return, self.recent_length = 0.0, 0.0
+
+    def owns(self) -> Sections:
+        return {self.machine: "", self.percept: "masks"}
 
     def restored(self) -> None:
         require_within("the next action", self.action, NO_ACTION, len(self.percept.mask))

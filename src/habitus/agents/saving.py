@@ -17,7 +17,7 @@ from habitus.control.chooser import NO_ACTION
 from habitus.core.errors import InputError
 from habitus.core.files import Saved
 from habitus.core.part import Array
-from habitus.core.snapshot import inconsistent, restore, snapshot
+from habitus.core.snapshot import constants_of, inconsistent, require_constants, restore, snapshot
 from habitus.features.reader import Function
 from habitus.worlds import WORLDS
 from habitus.worlds.world import World
@@ -35,6 +35,7 @@ def to_saved(agent: Assembly) -> Saved:
         "seed": agent.seed,
         "wiring": agent.wiring.to_json(),
         "examples": agent.examples.to_json(),
+        "constants": constants_of(agent.interaction),
         "world": None,
     }
     arrays = snapshot(agent.interaction) | _prefixed(_WRAPPERS, agent.statistics)
@@ -63,6 +64,7 @@ def revive(
         wiring = Wiring.from_json(saved.details["wiring"] | {_INTEGERS: integers})
         examples, world = read_examples(saved.details["examples"]), saved.details["world"]
         settings, seed = agent.Settings.parse(saved.details["settings"]), saved.details["seed"]
+        blank = blank_in(saved)
         if type(seed) is not int or seed < 0:
             raise ValueError("its seed")
         name, arguments = (world["name"], dict(world["arguments"])) if world else ("", {})
@@ -77,9 +79,10 @@ def revive(
         if made is not None:
             wiring.check(made)
         agent.assemble(made, wiring, settings, functions, seed)
+        require_constants(constants_of(agent.interaction), saved.details.get("constants"))
         agent.examples.kept.extend(examples)
         agent.examples.require_same_functions()
-        restore(agent.interaction, arrays)
+        restore(agent.interaction, arrays, blank)
         set_statistics(made, statistics)
     agent.make_twin, agent.made_env = twin_maker(source, made), made is not env
     agent.loaded_statistics = {name: array.copy() for name, array in statistics.items()}
@@ -88,6 +91,11 @@ def revive(
         made.seeded = agent.env_is_seeded = True
     else:
         agent.interaction.action = NO_ACTION  # Other environments cannot resume mid-episode.
+
+
+def blank_in(saved: Saved) -> list[str]:
+    """Patterns for the arrays that the file's version lacked, which a migration has named."""
+    return list(map(str, saved.details.get("blank", ())))
 
 
 def _prefixed(prefix: str, arrays: dict[str, Array]) -> dict[str, Array]:

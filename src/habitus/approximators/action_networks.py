@@ -6,7 +6,7 @@ import numpy as np
 
 from habitus.approximators.linear import Linear
 from habitus.core.jit import kernel
-from habitus.core.part import Array, Part
+from habitus.core.part import Array, Part, Sections
 
 _INITIAL_WEIGHT = 0.1
 
@@ -22,6 +22,7 @@ class ActionNetworks(Part):
     """An approximator with `Table`'s methods and one hidden layer."""
 
     saved = ("weights", "biases")
+    section = "output"
 
     def __init__(
         self, features: Any, outputs: int, initial: float, hidden: int, rng: np.random.Generator
@@ -33,6 +34,9 @@ class ActionNetworks(Part):
         self.units, self.single = np.zeros(outputs * hidden), np.zeros(1)
         for weights in (self.layer.sparse, self.layer.dense, self.weights):
             weights[...] = rng.uniform(-_INITIAL_WEIGHT, _INITIAL_WEIGHT, weights.shape)
+
+    def owns(self) -> Sections:
+        return {self.layer: ""}
 
     def size(self) -> int:
         return self.layer.size() + self.weights.size + self.biases.size

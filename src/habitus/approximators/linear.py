@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from habitus.core.jit import kernel
-from habitus.core.part import Array, Part
+from habitus.core.part import Array, Part, Sections
 from habitus.core.rows import add_scaled, dot
 from habitus.core.vectors import aligned_rows
 
@@ -14,11 +14,15 @@ class Linear(Part):
     """An approximator with `Table`'s methods. It is also the first layer of `ActionNetworks`."""
 
     saved = ("sparse", "dense")
+    section = "weights"
 
     def __init__(self, features: Any, outputs: int, initial: float) -> None:
         self.features, self.initial = features, initial
         self.sparse = np.zeros((features.tiles.size, outputs), np.float32)
         self.dense = aligned_rows(outputs, features.dense.shape[1])
+
+    def owns(self) -> Sections:
+        return {self.features: "features"}
 
     def size(self) -> int:
         return self.sparse.size + len(self.dense) * self.features.reals.size

@@ -8,7 +8,7 @@ from numpy import float32, int64, uint64
 
 from habitus.approximators.standardiser import Standardiser
 from habitus.core.jit import kernel
-from habitus.core.part import Array, Part
+from habitus.core.part import Array, Part, Sections
 from habitus.core.rows import BLOCK, SPARE, add_scaled, combine, list_nonzero, project
 from habitus.core.snapshot import require_within
 from habitus.core.vectors import (
@@ -46,6 +46,7 @@ class Network(Part):
         *("weights", "averages", "velocities", "squares", "activity"),
         *("updates", "shift", "scale"),
     )
+    section = "network"
 
     def __init__(
         self, features: Any, policies: int, actions: int, hidden: int, rng: np.random.Generator
@@ -81,6 +82,9 @@ class Network(Part):
         self.examples, self.users = 0, np.zeros(rows, np.uint32)  # A bit for each example.
         self.row_factors = np.zeros((BATCH, rows), np.float32)
         self.column_factors = aligned_rows(3 * BATCH, hidden).reshape(3, BATCH, hidden)
+
+    def owns(self) -> Sections:
+        return {self.features: "features", self.spreader: "standardiser"}
 
     def restored(self) -> None:
         require_within(

@@ -1,5 +1,7 @@
 """Linear functions of a `Basis`'s sparse features."""
 
+from typing import ClassVar
+
 import numpy as np
 
 from habitus.core.errors import InputError
@@ -12,7 +14,8 @@ from habitus.features.choice import MAX_WEIGHTS
 class SparseLinear(Part):
     """Several linear functions of x, side by side."""
 
-    saved = growing = ("cells",)
+    saved: ClassVar = {"": "cells"}
+    growing = ("cells",)
 
     def __init__(self, basis: Basis, outputs: int) -> None:
         if basis.size() * outputs > MAX_WEIGHTS:

@@ -1,6 +1,7 @@
 """Standardising a network's real inputs, where they are few."""
 
 import math
+from typing import ClassVar
 
 import numpy as np
 
@@ -21,6 +22,7 @@ class Standardiser(Part):
     """
 
     saved = ("seen", "means", "variances")
+    constants: ClassVar = {"standard_deviation": _DEVIATION, "least_variance": _LEAST_VARIANCE}
 
     def __init__(self, inputs: int) -> None:
         self.size, self.seen = inputs if inputs <= _FEW else 0, 0

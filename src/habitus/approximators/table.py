@@ -1,11 +1,11 @@
 """Values in a table with a row for each state seen."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from habitus.core.jit import kernel
-from habitus.core.part import Array, Part, grown
+from habitus.core.part import Array, Part, Sections, grown
 
 
 class Table(Part):
@@ -15,11 +15,15 @@ class Table(Part):
     action of one policy, so several subpolicies can share an approximator's features.
     """
 
-    saved = growing = ("cells",)
+    saved: ClassVar = {"values": "cells"}
+    growing = ("cells",)
 
     def __init__(self, features: Any, outputs: int, initial: float) -> None:
         self.features, self.initial = features, initial
         self.cells = np.full((1, outputs), initial)
+
+    def owns(self) -> Sections:
+        return {self.features: ""}
 
     def rows_used(self, name: str) -> int:
         return self.features.states.count

@@ -13,7 +13,7 @@ from habitus.control.exploration import decay, highest
 from habitus.control.settings import ActorCriticSettings
 from habitus.core.errors import DivergenceError
 from habitus.core.jit import kernel
-from habitus.core.part import Array, Part
+from habitus.core.part import Array, Part, Sections
 from habitus.core.snapshot import require_within
 from habitus.features.basis import Basis, squared_length
 
@@ -54,6 +54,14 @@ class ActorCritic(Part):
         self.logits, self.policy, self.advantages, self.moves = np.zeros((4, actions))
         self.value = 0.0
         self.gradient = np.ones(W + actions)
+
+    def owns(self) -> Sections:
+        return {
+            self.actor: "actor",
+            self.critic: "critic",
+            self.helpers: "helpers",
+            self.visits: "visits",
+        }
 
     def restored(self) -> None:
         require_within("the largest x·x", self.norm, 1e-9, np.inf)

@@ -8,7 +8,7 @@ from typing import Any
 
 from habitus.control.chooser import NO_ACTION
 from habitus.core.jit import kernel
-from habitus.core.part import Array, Part
+from habitus.core.part import Array, Part, Sections
 from habitus.core.random import Random
 
 
@@ -17,6 +17,9 @@ class Control(Part):
 
     def __init__(self, learner: Any) -> None:
         self.learner, self.memory_size = learner, 0
+
+    def owns(self) -> Sections:
+        return {self.learner.random: "random", self.learner: "habit"}
 
     @kernel
     def start(self, reading: Array) -> int:

@@ -1,5 +1,7 @@
 """A short memory of what was seen and done, which keeps a policy from going in circles."""
 
+from typing import ClassVar
+
 import numpy as np
 
 from habitus.core.jit import kernel
@@ -10,14 +12,19 @@ TRAIL_SIZE = 2 * 32
 """A trail holds pairs of an observation's signature and the action taken, newest first."""
 
 
+def _keys(count: int) -> Array:
+    return np.random.default_rng(0).uniform(1, 2, count)
+
+
 class RepetitionPenalty(Part):
     """Lowers the value of an action that the trail shows was taken in the same observation."""
 
     saved = ("trail", "state")
+    constants: ClassVar = {"trail_size": TRAIL_SIZE, "first_signature_key": _keys(1).item()}
 
     def __init__(self, columns: Array, cost: float) -> None:
         self.columns, self.cost = columns, cost
-        self.keys = np.random.default_rng(0).uniform(1, 2, len(columns))
+        self.keys = _keys(len(columns))
         self.trail, self.state = np.zeros(TRAIL_SIZE), 0.0
 
     @kernel

@@ -1,6 +1,7 @@
 """Off-policy learning from remembered experience, for one policy or many at once."""
 
 import math
+from typing import ClassVar
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from habitus.control.settings import ReplaySettings
 from habitus.control.usual import UsualReward
 from habitus.core.errors import DivergenceError
 from habitus.core.jit import kernel
-from habitus.core.part import Array, grown
+from habitus.core.part import Array, Sections, grown
 from habitus.core.random import Random
 from habitus.core.snapshot import require_within
 
@@ -39,6 +40,8 @@ class Replay(Chooser):
         *("bonus_weight", "noted", "notes"),
         *growing,
     )
+    section = "replay"
+    constants: ClassVar = {"noted_steps": _NOTED}
 
     def __init__(
         self, values: Network, mask: Array, settings: ReplaySettings, random: Random
@@ -64,6 +67,9 @@ class Replay(Chooser):
 
         self.drawn, self.order = np.zeros(_ROUND, np.int64), np.zeros(_ROUND, np.int64)
         self.targets, self.ahead = np.zeros((_ROUND, self.policies)), np.zeros(self.policies)
+
+    def owns(self) -> Sections:
+        return {self.values: "", self.usual: "usual"}
 
     def rows_used(self, name: str) -> int:
         return min(self.seen + 1, self.spare)

@@ -10,7 +10,7 @@ from habitus.control.rules import advantage_target, one_step_target
 from habitus.control.settings import LearnerSettings
 from habitus.core.errors import DivergenceError
 from habitus.core.jit import kernel
-from habitus.core.part import Array
+from habitus.core.part import Array, Sections
 from habitus.core.random import Random
 from habitus.core.snapshot import require_within
 
@@ -55,6 +55,9 @@ class TDLearner(Chooser):
         self.discounts = np.zeros(len(self.taken))
         self.value, self.best = 0.0, 0.0
         self.promised = NO_ACTION
+
+    def owns(self) -> Sections:
+        return {self.values: ""}
 
     def restored(self) -> None:
         require_within("the running policy", self.policy, 0, self.policies)

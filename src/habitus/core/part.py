@@ -27,8 +27,17 @@ class Part:
     an array, which is how tables grow.
     """
 
-    saved: ClassVar[tuple[str, ...]] = ()
-    """The fields that change with use. The others are rebuilt from the settings on loading."""
+    saved: ClassVar[tuple[str, ...] | dict[str, str]] = ()
+    """The fields that change with use. The others are rebuilt from the settings on loading.
+
+    These are names in a file too. To choose others, map each name in the file to its field.
+    """
+
+    section: ClassVar[str] = ""
+    """What stands before the names of this part's own fields, after any that its owner gives."""
+
+    constants: ClassVar[dict[str, float | str]] = {}
+    """What gives the saved fields their meaning and is no setting. A file must agree with them."""
 
     growing: ClassVar[tuple[str, ...]] = ()
     """The arrays with a row for each thing seen so far; `rows_used` says how many count."""
@@ -38,6 +47,17 @@ class Part:
         for name, member in vars(cls).items():
             if hasattr(member, "py_func"):
                 register_method(name)
+
+    def owns(self) -> "Sections":
+        """The parts that are saved with this one. Many may hold a part, but only one owns it."""
+        return {}
+
+    def corners(self) -> dict[str, tuple[int, ...]]:
+        """For large arrays within this part, by their saved names, the shape that is in use.
+
+        Only that leading corner is read or saved, so the rest must still be as it was built.
+        """
+        return {}
 
     def rows_used(self, name: str) -> int:
         """How many rows of the growing array `name` hold data."""
@@ -53,7 +73,7 @@ class Part:
         """After loading, refuse fields that could index out of bounds and rebuild derived ones."""
 
     def parts(self, prefix: str = "") -> Iterator[tuple[str, "Part"]]:
-        """Every part within this one, inner first, each once, with its dotted prefix."""
+        """Every part that this one holds, inner first, each once, with a path of attributes."""
         found: dict[int, tuple[str, Part]] = {}
         for name, member in vars(self).items():
             if isinstance(member, Part):
@@ -113,6 +133,10 @@ class Part:
         # A copy must not share the original's addresses.
         names = [*(self._layout.fields if "_layout" in vars(self) else ()), *vars(self)]
         return {name: getattr(self, name) for name in names if not name.startswith("_")}
+
+
+Sections = dict[Part, str]
+"""For each part, what stands before the names of its arrays in a file. It may be nothing."""
 
 
 @kernel

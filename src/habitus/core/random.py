@@ -1,5 +1,7 @@
 """Random numbers whose whole state is one saved word."""
 
+from typing import ClassVar
+
 import numpy as np
 
 from habitus.core.jit import kernel
@@ -19,7 +21,8 @@ def scramble(word: np.uint64) -> np.uint64:
 class Random(Part):
     """A SplitMix64 generator. One seed gives an unrelated sequence for each `stream`."""
 
-    saved = ("state",)
+    saved: ClassVar = {"": "state"}
+    constants: ClassVar = {"generator": "SplitMix64"}
 
     def __init__(self, seed: int, stream: int = 0) -> None:
         self.state = np.zeros(1, np.uint64)

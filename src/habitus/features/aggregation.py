@@ -3,7 +3,7 @@
 import numpy as np
 
 from habitus.core.jit import kernel
-from habitus.core.part import Array, Part
+from habitus.core.part import Array, Part, Sections
 from habitus.core.snapshot import require_within
 from habitus.features.columns import Columns
 from habitus.features.states import UNSEEN, States
@@ -30,6 +30,12 @@ class Outcomes(Part):
         self.present = ELSEWHERE
         self.examples = np.zeros((capacity, len(view)))
         """The values with which each outcome was first seen."""
+
+    def owns(self) -> Sections:
+        return {self.states: "", self.tiles: "tiles"}
+
+    def corners(self) -> dict[str, tuple[int, ...]]:
+        return {"examples": (self.states.count,)}
 
     def restored(self) -> None:
         require_within("the number of outcomes", self.states.count, 1, self.capacity + 1)

@@ -4,11 +4,12 @@ x is sparse: an array with a line (feature number, value) for each feature that 
 """
 
 import math
+from typing import ClassVar
 
 import numpy as np
 
 from habitus.core.jit import kernel
-from habitus.core.part import Array, Part
+from habitus.core.part import Array, Part, Sections
 from habitus.core.snapshot import require_within
 from habitus.features.choice import NOTHING, choose_coding, suitable_approximator
 from habitus.features.coding import Coding
@@ -45,6 +46,8 @@ class Basis(Part):
     One class serves them all, so that everything built on it compiles only once.
     """
 
+    constants: ClassVar = {"basis_cells": _CELLS}
+
     def __init__(self, columns: Columns, view: Array, kind: str, extra: Array = NOTHING) -> None:
         """`extra` are further columns that have no say in what `auto` means."""
         if kind == "auto":
@@ -63,6 +66,9 @@ class Basis(Part):
         self.width = self.tabular + self.coding.active.shape[1] + self.dense + len(self.raw)
         self.fixed_size = self.coding.tiles.size + self.dense + len(self.raw)
         self.most = combinations(columns, both) + 1 if self.tabular else float(self.fixed_size)
+
+    def owns(self) -> Sections:
+        return {self.states: "states", self.coding: "features"}
 
     def size(self) -> int:
         """How many features there are. A table gains one with each new state, up to `most`."""

@@ -11,14 +11,14 @@ MAX_WEIGHTS = 200_000_000
 NOTHING = np.zeros(0, np.int64)
 
 # Tiles cover up to this many real columns jointly: (grids, cuts along each column).
-_TILINGS = {1: (8, 10), 2: (16, 10), 3: (16, 6), 4: (32, 5), 5: (32, 4), 6: (32, 3)}
+TILINGS = {1: (8, 10), 2: (16, 10), 3: (16, 6), 4: (32, 5), 5: (32, 4), 6: (32, 3)}
 
 
 def suitable_approximator(columns: Columns, view: Array) -> str:
     reals = int(np.sum(columns.kinds[view] == "real"))
     if not reals:
         return "table"
-    return "linear" if reals in _TILINGS and len(view) <= 2 * len(_TILINGS) else "network"
+    return "linear" if reals in TILINGS and len(view) <= 2 * len(TILINGS) else "network"
 
 
 def choose_coding(
@@ -30,7 +30,7 @@ def choose_coding(
     """
     kinds = columns.kinds[view]
     if tiled and suitable_approximator(columns, view) == "linear":
-        return Coding(columns, tilings(view, *_TILINGS[int(np.sum(kinds == "real"))]), hints, slots)
+        return Coding(columns, tilings(view, *TILINGS[int(np.sum(kinds == "real"))]), hints, slots)
     # Bounded integers may be codes or amounts. A few get both; an image gets the codes alone.
     codes = (kinds != "real") & np.isfinite(columns.high[view] - columns.low[view])
     amounts = ~codes | ((kinds == "whole") & (len(view) <= FEW_COLUMNS))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from habitus.core.jit import kernel
-from habitus.core.part import Array, Part, grown
+from habitus.core.part import Array, Part, Sections, grown
 from habitus.core.snapshot import require_within
 from habitus.core.vectors import aligned_rows, padded
 from habitus.features.columns import Columns
@@ -28,6 +28,9 @@ class Coding(Part):
         # Tiles need no bias, and one would spread every update over all states.
         self.dense = np.zeros((0, padded(len(reals) + 1) if len(reals) else 0), np.float32)
         self.restored()
+
+    def owns(self) -> Sections:
+        return {self.tiles: "tiles", self.reals: "scaler"}
 
     def rows_used(self, name: str) -> int:
         return self.filled

@@ -1,11 +1,12 @@
 """What an agent perceives now, checked before any learner reads it."""
 
 import math
+from typing import ClassVar
 
 import numpy as np
 
 from habitus.core.jit import kernel
-from habitus.core.part import Array, Part, grown
+from habitus.core.part import Array, Part, Sections, grown
 from habitus.features.columns import Columns
 from habitus.features.integers import EXACT
 from habitus.features.states import UNSEEN, States
@@ -22,7 +23,8 @@ class Percept(Part):
     masks are remembered, which keeps `predict` right when its caller has none to give.
     """
 
-    saved = growing = ("known_masks",)
+    saved: ClassVar = {"allowed": "known_masks"}
+    growing = ("known_masks",)
 
     def __init__(self, columns: Columns, observed: int, given: int, mask: Array) -> None:
         """The first `observed` columns are the observation's; up to `given`, its functions'."""
@@ -39,6 +41,9 @@ class Percept(Part):
         self.mask_columns = columns.action_mask(len(mask))
         self.states = States(np.arange(observed))
         self.known_masks = np.ones((1, len(mask)), np.bool_)
+
+    def owns(self) -> Sections:
+        return {self.states: "states"}
 
     def rows_used(self, name: str) -> int:
         return self.states.count

@@ -1,11 +1,12 @@
 """Bringing real columns to a common size: by their bounds, or else by what has been seen."""
 
 import math
+from typing import ClassVar
 
 import numpy as np
 
 from habitus.core.jit import kernel
-from habitus.core.part import Array, Part
+from habitus.core.part import Array, Part, Sections
 from habitus.features.bounds import BURST_AT, LOOSE, Bounds
 from habitus.features.columns import Columns
 
@@ -21,6 +22,7 @@ class Scaler(Part):
     """
 
     saved = ("shift", "scale", "variance")
+    constants: ClassVar = {"scaled_deviations": _DEVIATIONS, "scaled_limit": _LIMIT}
 
     def __init__(self, columns: Columns, view: Array, centred: bool) -> None:
         low, high = columns.low[view], columns.high[view]
@@ -35,6 +37,9 @@ class Scaler(Part):
         self.variance = np.zeros(len(view))
         # Neighbouring columns are scaled in runs, which vectorise.
         self.runs = np.append(np.flatnonzero(np.diff(view, prepend=-2) != 1), len(view))
+
+    def owns(self) -> Sections:
+        return {self.bounds: "bounds"}
 
     def restored(self) -> None:
         self.adapting_count = -1  # They are listed before the next update.

@@ -1,9 +1,11 @@
 """Numbering states as they are first seen, so that tables grow with experience."""
 
+from typing import ClassVar
+
 import numpy as np
 
 from habitus.core.jit import kernel
-from habitus.core.part import Array, Part, grown
+from habitus.core.part import Array, Part, Sections, grown
 from habitus.core.random import scramble
 from habitus.core.snapshot import require_within
 
@@ -22,6 +24,7 @@ class States(Part):
 
     saved = ("count", "fingerprints")
     growing = ("fingerprints",)
+    constants: ClassVar = {"fingerprint_multiplier": hex(_ODD)}
 
     def __init__(self, view: Array) -> None:
         self.columns, self.count = view, 1
@@ -77,11 +80,14 @@ class States(Part):
 class TableFeatures(Part):
     """The features of a `Table`: a row number in each slot."""
 
-    saved = ("learned_rows",)
+    saved: ClassVar = {"rows": "learned_rows"}
 
     def __init__(self, view: Array, slots: int) -> None:
         self.states, self.slots = States(view), slots
         self.rows = np.zeros(slots, np.int64)
+
+    def owns(self) -> Sections:
+        return {self.states: "states"}
 
     @property
     def learned_rows(self) -> Array:

@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
 from habitus.core.jit import kernel
-from habitus.core.part import Array, Part
+from habitus.core.part import Array, Part, Sections
 from habitus.features.bounds import BURST_AT, HIGHEST, LOOSE, LOWEST, Bounds
 from habitus.features.columns import Columns
 from habitus.features.scaling import Scaler
@@ -38,6 +38,12 @@ def tilings(view: Array, count: int, cuts: int) -> list[Tiling]:
 
 
 class Tiles(Part):
+    constants: ClassVar = {
+        "largest_grid": _LARGEST_GRID,
+        "unbounded_cells": _UNBOUNDED_CELLS,
+        "integer_levels": _LEVELS,
+    }
+
     def __init__(self, columns: Columns, grids: Sequence[Tiling]) -> None:
         used = np.unique([column for grid in grids for column in grid.columns]).astype(np.int64)
         reals = used[columns.kinds[used] == "real"]
@@ -74,6 +80,9 @@ class Tiles(Part):
         self.sizes, self.size = np.array(sizes, np.int64), sum(sizes)
         self.zeros = np.cumsum(self.sizes) - self.sizes
         """Each grid's first feature. Beside a bias it says nothing, so a network may skip it."""
+
+    def owns(self) -> Sections:
+        return {self.scaler: "", self.bounds: "whole_bounds"}
 
     def restored(self) -> None:
         self.stale = True

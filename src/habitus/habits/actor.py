@@ -6,7 +6,7 @@ from habitus.control.exploration import Explorer, greedy
 from habitus.control.settings import ActorCriticSettings
 from habitus.control.usual import UsualReward
 from habitus.core.jit import kernel
-from habitus.core.part import Array, Part
+from habitus.core.part import Array, Part, Sections
 from habitus.core.random import Random
 from habitus.planning.dyna import Dyna
 from habitus.planning.state import State
@@ -20,6 +20,9 @@ class FlatPolicy(Part):
         self.learner = ActorCritic(state.basis, len(state.mask), settings)
         self.explorer = Explorer(len(state.mask), settings.epsilon, 1.0, False)
         self.memory_size = len(state.predictive.memory)
+
+    def owns(self) -> Sections:
+        return {self.random: "random", self.state: "state", self.learner: "habit"}
 
     def size(self) -> int:
         return self.state.basis.size() * (len(self.learner.policy) + len(self.learner.gradient))
@@ -71,6 +74,9 @@ class ActorHabit(Part):
     def __init__(self, policy: FlatPolicy, planner: Dyna) -> None:
         self.policy, self.planner, self.usual = policy, planner, UsualReward()
         self.memory_size, self.exact = policy.memory_size, False
+
+    def owns(self) -> Sections:
+        return {self.policy.learner: "", self.planner: "dyna", self.usual: "usual"}
 
     @kernel
     def start(self, reading: Array) -> None:

@@ -1,6 +1,7 @@
 """A habit that is a network."""
 
 import math
+from typing import ClassVar
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from habitus.control.exploration import greedy, highest
 from habitus.control.repetition import TRAIL_SIZE, RepetitionPenalty, bucket, extend
 from habitus.control.replay import Replay
 from habitus.core.jit import kernel
-from habitus.core.part import Array, Part
+from habitus.core.part import Array, Part, Sections
 from habitus.core.random import Random
 
 _STAMPS = 65_521
@@ -23,6 +24,7 @@ class NetworkHabit(Part):
     """
 
     saved = ("stamps", "episode", "since", "quickest", "largest", "unit")
+    constants: ClassVar = {"curiosity_buckets": _STAMPS}
 
     def __init__(
         self,
@@ -39,6 +41,9 @@ class NetworkHabit(Part):
         self.episode, self.since, self.quickest, self.largest = 0, 0, 2**31, 0.0
         self.unit, self.prior = 0.0, np.zeros(len(learner.q))
         learner.usual.informed = curiosity > 0
+
+    def owns(self) -> Sections:
+        return {self.learner: "", self.penalty: "penalty"}
 
     @kernel
     def start(self, reading: Array) -> None:

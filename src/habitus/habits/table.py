@@ -4,7 +4,7 @@ import numpy as np
 
 from habitus.control.exploration import greedy, sample
 from habitus.core.jit import kernel
-from habitus.core.part import Array, Part, grown
+from habitus.core.part import Array, Part, Sections, grown
 from habitus.core.random import Random
 from habitus.core.snapshot import require_within
 from habitus.planning.learner import SweepingLearner
@@ -23,6 +23,9 @@ class TableHabit(Part):
         self.learner, self.memory_size, self.exact = learner, 0, True
         self.untried, self.following = np.zeros(len(learner.mask)), False
         self.advised = np.zeros(1, np.int16)
+
+    def owns(self) -> Sections:
+        return {self.learner: ""}
 
     def rows_used(self, name: str) -> int:
         return self.learner.values.rows_used("cells")

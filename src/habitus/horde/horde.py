@@ -14,10 +14,12 @@ from habitus.core.errors import DivergenceError, InputError, missing_extra, unkn
 from habitus.core.interrupts import deferred_interrupt
 from habitus.core.locks import locked, new_lock
 from habitus.core.part import Array
+from habitus.core.snapshot import require_constants
 from habitus.horde import state
 from habitus.horde.batch import Batch
 from habitus.horde.bounds import numbers, require_bounds, require_shape
 from habitus.horde.cpu import Cpu
+from habitus.horde.learner import GvfLearner
 from habitus.horde.question import Question
 from habitus.horde.rules import RULES
 
@@ -208,6 +210,7 @@ class Horde:
             raise InputError(f"The file holds a {saved.kind}, not a Horde.")
         try:
             details = dict(saved.details)
+            require_constants(GvfLearner.constants, details.pop("constants"))
             shape = len(details["questions"]), details["features"], details["signals"]
             require_shape("The saved base", saved.arrays["base"].shape, shape)
             questions = [Question(**question) for question in details.pop("questions")]
@@ -236,7 +239,8 @@ class Horde:
                 self._require_finite(array, self._every_question)
         names = "features", "signals", "sparse", "rule", "step_size"
         details = {name: getattr(self, name) for name in names}
-        return Saved("Horde", details | {"questions": list(map(asdict, self.questions))}, arrays)
+        details["questions"] = list(map(asdict, self.questions))
+        return Saved("Horde", details | {"constants": GvfLearner.constants}, arrays)
 
     @locked
     def _root_mean_errors(self) -> Array:

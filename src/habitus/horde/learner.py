@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Sequence
+from typing import ClassVar
 
 import numpy as np
 from numpy import float32
 
 from habitus.core.jit import kernel
-from habitus.core.part import Array, Part
+from habitus.core.part import Array, Part, Sections
 from habitus.core.vectors import aligned_rows
 from habitus.horde import rules, state, sweeps, traces
 from habitus.horde.question import Question
@@ -30,6 +31,10 @@ class GvfLearner(Part):
     """
 
     saved = state.SAVED
+    constants: ClassVar = {
+        "trace_scalars": " ".join(TraceScalars._fields),
+        "error_windows": str((state.RECENT, state.LASTING)),
+    }
     base: Array
     trace: Array
     credit: Array
@@ -37,7 +42,7 @@ class GvfLearner(Part):
     helper_credit: Array
     helper_overlap: Array
     stamps: Array
-    clocks: Array
+    scalars: Array
     errors: Array
     live: Array
     live_count: Array
@@ -51,7 +56,9 @@ class GvfLearner(Part):
         rule: str = "tdrc",
         step_size: float | Array | None = None,
         lanes: int = 1,
+        lazy: bool = False,
     ) -> None:
+        """If `lazy`, weights take no memory until they are written."""
         self.rule = rules.RULES.index(rule)
         self.corrected = self.rule in (rules.TDC, rules.TDRC)
         self.negligible = rules.NEGLIGIBLE if sparse else rules.TINY
@@ -59,7 +66,7 @@ class GvfLearner(Part):
         self.transition.set_step_size(step_size)
         self.diverged = -1
         for name, (shape, dtype) in state.layout(features, signals, len(questions), rule).items():
-            setattr(self, name, _filled(shape, state.start_of(name, len(questions)), dtype))
+            setattr(self, name, _filled(shape, state.start_of(name, len(questions)), dtype, lazy))
         large = (
             self.base.nbytes + self.helper_base.nbytes > _CACHE_BYTES and signals >= sweeps.NARROW
         )
@@ -70,6 +77,9 @@ class GvfLearner(Part):
         self.zeros = np.zeros(max(features, signals), float32)
         self.ones = np.ones(features, float32)
         self.live[:], self.claims = np.arange(features), no_claims(lanes)
+
+    def owns(self) -> Sections:
+        return {self.transition: ""}
 
     def weights(self) -> Array:
         """A copy of w, indexed by question, feature and signal."""
@@ -141,7 +151,7 @@ class GvfLearner(Part):
         for question in range(first, end):
             given = state.terms_at(seen.terms, question)
             terms = rules.over_step(given, seen.dt, seen.terminated, seen.norm)
-            scalars = state.scalars_at(self.clocks, question)
+            scalars = state.scalars_at(self.scalars, question)
             gain = rules.gain_of(self.rule, scalars, terms, rules.carry_of(self.rule, terms, ended))
             had_credit = self.live_count[question] > 0
             overlap = self._raise_trace(question, float32(gain))
@@ -163,7 +173,7 @@ class GvfLearner(Part):
                 for row in range(len(stamps)):
                     stamps[row] = rules.restamped(stamps[row], after.fade)
                 after = rules.after_restamp(after)
-            state.store_scalars(self.clocks, question, after)
+            state.store_scalars(self.scalars, question, after)
 
     @kernel
     def _raise_trace(self, question: int, gain: float32) -> Overlap:
@@ -275,10 +285,11 @@ class GvfLearner(Part):
         clear(credit)
 
 
-def _filled(shape: tuple[int, ...], value: Array | float, dtype: type) -> Array:
+def _filled(shape: tuple[int, ...], value: Array | float, dtype: type, lazy: bool) -> Array:
     """Writing every page now spares the first steps the operating system's page faults."""
     if dtype is not float32:
         return np.full(shape, value, dtype)
     array = aligned_rows(1, math.prod(shape)).reshape(shape)
-    array[...] = value
+    if np.any(value) or not lazy:
+        array[...] = value
     return array

@@ -14,7 +14,7 @@ RECENT, LASTING = 100, 1000
 Layout = dict[str, tuple[tuple[int, ...], type]]
 
 SAVED = (
-    *("base", "trace", "credit", "clocks", "errors"),
+    *("base", "trace", "credit", "scalars", "errors"),
     *("helper_base", "helper_credit", "helper_overlap", "stamps"),
 )
 
@@ -26,7 +26,7 @@ def layout(features: int, signals: int, questions: int, rule: str) -> Layout:
         "base": ((questions, features, signals), np.float32),
         "trace": ((questions, features), np.float32),
         "credit": ((questions, signals), np.float32),
-        "clocks": ((questions, len(TraceScalars._fields)), np.float64),
+        "scalars": ((questions, len(TraceScalars._fields)), np.float64),
         "errors": ((questions, 4), np.float64),
         "helper_base": ((corrected, features, signals), np.float32),
         "helper_credit": ((corrected, signals), np.float32),
@@ -46,7 +46,7 @@ def bytes_needed(arrays: Layout, sets_of_predictions: int) -> int:
 
 def start_of(name: str, questions: int) -> Array | float:
     """What a new horde's array is filled with."""
-    if name != "clocks":
+    if name != "scalars":
         return float(name == "stamps")
     peaks = [first_peak(question) for question in range(questions)]
     return np.column_stack(np.broadcast_arrays(1.0, peaks, 1.0, 0.0, 1.0, 0.0))
@@ -87,12 +87,12 @@ def terms_at(table: Array, question: int) -> Terms:
 
 
 @kernel
-def scalars_at(clocks: Array, question: int) -> TraceScalars:
-    c = clocks[question]
+def scalars_at(table: Array, question: int) -> TraceScalars:
+    c = table[question]
     return TraceScalars(c[0], c[1], c[2], c[3], c[4], c[5])
 
 
 @kernel
-def store_scalars(clocks: Array, question: int, scalars: TraceScalars) -> None:
+def store_scalars(table: Array, question: int, scalars: TraceScalars) -> None:
     for field in range(len(scalars)):
-        clocks[question, field] = scalars[field]
+        table[question, field] = scalars[field]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from habitus.core.jit import kernel
-from habitus.core.part import Array, Part, ignore
+from habitus.core.part import Array, Part, Sections, ignore
 from habitus.core.snapshot import require_within
 from habitus.features.states import States
 from habitus.options.choices import Choices, Options
@@ -51,6 +51,9 @@ class TableOptions(Part):
         for index, (_, answers) in enumerate(tables):
             self.answers[rows[index], index] = answers
 
+    def owns(self) -> Sections:
+        return {self.states: ""}
+
     def restored(self) -> None:
         require_within("the options' states", self.states.count, 1, len(self.answers) + 1)
 
@@ -67,6 +70,9 @@ class GivenOptions(Part):
         self, python: PythonOptions, tables: TableOptions, adopted: Options, subtasks: Subtasks
     ) -> None:
         self.python, self.tables, self.adopted, self.subtasks = python, tables, adopted, subtasks
+
+    def owns(self) -> Sections:
+        return {self.tables: "tables", self.adopted: "adopted", self.subtasks: "subtasks"}
 
     @kernel
     def describe(self, reading: Array, starting: bool, choices: Choices) -> None:

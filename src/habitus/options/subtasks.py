@@ -9,7 +9,7 @@ import numpy as np
 from habitus.approximators.sparse_linear import SparseLinear
 from habitus.core.errors import DivergenceError
 from habitus.core.jit import kernel
-from habitus.core.part import Array, Part
+from habitus.core.part import Array, Part, Sections
 from habitus.core.random import Random
 from habitus.features.aggregation import Outcomes
 from habitus.features.basis import Basis, squared_length
@@ -78,6 +78,9 @@ class Subtasks(Part):
         self.own = np.flatnonzero(np.diff(self.bounds) == 0)
         self.landmarks, self.discovered = np.full(len(goals), UNCHOSEN), 0
         self.arrival, self.final = np.zeros((2, len(goals)))
+
+    def owns(self) -> Sections:
+        return {self.q: "values", self.random: "random"}
 
     def restored(self) -> None:
         self.discovered = max(self.discovered, 0)

@@ -9,7 +9,7 @@ from habitus.approximators.sparse_linear import SparseLinear
 from habitus.control.actor_critic import LOGIT_RANGE, ActorCritic, V
 from habitus.core.errors import DivergenceError
 from habitus.core.jit import kernel
-from habitus.core.part import Array, Part
+from habitus.core.part import Array, Part, Sections
 from habitus.core.snapshot import require_within
 from habitus.features.aggregation import ELSEWHERE
 from habitus.planning.counts import EDGES_A_BACKUP, NONE, CountModel
@@ -51,6 +51,14 @@ class Dyna(Part):
         self.goals = Goals(learner, self.outcome_values)
         self.deltas = np.zeros(len(learner.policy))
         self.cursor, self.credit, self.present_credit, self.look_aheads = 0, 0.0, 0.0, 0
+
+    def owns(self) -> Sections:
+        return {
+            self.tries: "tries",
+            self.action_model: "model",
+            self.memory: "memory",
+            self.goals: "goals",
+        }
 
     def restored(self) -> None:
         require_within("the planner's place", self.cursor, 0, self.memory.used)

@@ -5,7 +5,7 @@ import numpy as np
 from habitus.control.chooser import NO_ACTION
 from habitus.control.exploration import highest
 from habitus.core.jit import kernel
-from habitus.core.part import Array, Part
+from habitus.core.part import Array, Part, Sections
 from habitus.core.random import Random
 from habitus.features.states import States
 from habitus.options.skills.discovery import Quantiser
@@ -33,6 +33,9 @@ class HighLevelPlanner(Part):
         self.prospects, self.way_back = np.ones(len(self.mask)), NO_ACTION
         self.advice, self.for_reward = np.zeros(len(self.mask)), False
         self.prospect = 5.0  # For when it is a layer's free skill.
+
+    def owns(self) -> Sections:
+        return {self.task: "", self.novelty: "novelty"}
 
     @kernel
     def start(self, reading: Array) -> None:

@@ -7,7 +7,7 @@ from habitus.control.chooser import NO_ACTION, Chooser
 from habitus.control.settings import LearnerSettings
 from habitus.control.td import explorer_for
 from habitus.core.jit import kernel
-from habitus.core.part import Array
+from habitus.core.part import Array, Sections
 from habitus.core.random import Random
 from habitus.core.snapshot import require_within
 from habitus.features.states import TableFeatures
@@ -25,6 +25,9 @@ class SweepingLearner(Chooser):
         super().__init__(sweeper.table, mask, explorer_for(settings, len(mask)), random)
         self.sweeper, self.also = sweeper, NO_ACTION
         self.gamma, self.reward_scale = settings.gamma, cast(float, settings.reward_scale)
+
+    def owns(self) -> Sections:
+        return {self.values: "", self.sweeper: ""}
 
     def restored(self) -> None:
         require_within("the last action", self.action, NO_ACTION, len(self.q))

@@ -6,12 +6,14 @@ Each option is one question of a horde. If it runs from s for K steps and ends w
     STEPS   1 + γ + … + γᴷ⁻¹              OUTCOMES + z  γᴷ
 """
 
+from typing import ClassVar
+
 import numpy as np
 from numpy import float32
 
 from habitus.approximators.sparse_linear import SparseLinear
 from habitus.core.jit import kernel
-from habitus.core.part import Array, Part
+from habitus.core.part import Array, Part, Sections
 from habitus.features.aggregation import ELSEWHERE, Outcomes
 from habitus.features.basis import Basis, copy_features, squared_length
 from habitus.options.choices import Choices
@@ -40,6 +42,9 @@ class OptionModels(Part):
     """
 
     saved = ("x",)
+    constants: ClassVar = {
+        "model_signals": f"reward {REWARD}, steps {STEPS}, ended {ENDED}, outcomes {OUTCOMES}"
+    }
 
     def __init__(
         self,
@@ -59,6 +64,24 @@ class OptionModels(Part):
             SparseLinear(basis, actions * estimates),
             np.ones(actions),
         )
+
+    def owns(self) -> Sections:
+        basis: Sections = {} if self.shares_state else {self.basis: ""}
+        return basis | {
+            self.predictors: "",
+            self.outcomes: "outcomes",
+            self.frequencies: "frequencies",
+        }
+
+    def corners(self) -> dict[str, tuple[int, ...]]:
+        """The horde has room for options, features and outcomes that may never come."""
+        options, rows = self.choices.live, self.basis.size()
+        signals = OUTCOMES + self.outcomes.states.count
+        shapes = {
+            (options, rows, signals): ("base", "helper_base"),
+            (options, rows): ("trace", "stamps"),
+        }
+        return {f"horde.{name}": shape for shape, names in shapes.items() for name in names}
 
     def restored(self) -> None:
         self.basis.require_valid(self.x)

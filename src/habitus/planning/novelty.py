@@ -6,7 +6,7 @@ import numpy as np
 
 from habitus.control.chooser import NO_ACTION
 from habitus.core.jit import kernel
-from habitus.core.part import Array, Part, grown
+from habitus.core.part import Array, Part, Sections, grown
 from habitus.core.snapshot import require_within
 from habitus.features.states import UNSEEN, States
 from habitus.planning.counts import NONE, CountModel
@@ -37,6 +37,9 @@ class NoveltySearch(Part):
         self.ways_back = np.zeros((1, len(mask)), np.int32)
         self.queue, self.found, self.reached = Queue(), np.zeros(1, np.int32), 0
         self.costs, self.first_skills = np.zeros(1), np.zeros(1, np.int32)
+
+    def owns(self) -> Sections:
+        return {self.places: "places", self.queue: "queue"}
 
     def rows_used(self, name: str) -> int:
         return self.places.count if name == "counts" else self.model.table.rows_used("cells")

@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from habitus.core.jit import kernel
-from habitus.core.part import Array, Part, ignore
+from habitus.core.part import Array, Part, Sections, ignore
 from habitus.features.basis import Basis
 from habitus.options.choices import Choices
 from habitus.planning.predictors import ENDED, REWARD, STEPS, Predictors
@@ -35,6 +35,9 @@ class PredictiveState(Part):
         self.history = np.zeros((2, len(picks)))
         """y of two steps ago and of the last step."""
         self.bound = 1 / (1 - self.gamma)
+
+    def owns(self) -> Sections:
+        return {self.predictors: ""}
 
     @kernel
     def age(self, starting: bool) -> None:

@@ -5,7 +5,7 @@ from numpy import float32
 
 from habitus.core.errors import DivergenceError, InputError
 from habitus.core.jit import kernel
-from habitus.core.part import Array, Part
+from habitus.core.part import Array, Part, Sections
 from habitus.features.basis import Basis
 from habitus.features.states import UNSEEN
 from habitus.horde import sweeps
@@ -34,13 +34,18 @@ class Predictors(Part):
                 "Use fewer options, or lower models.max_features or max_outcomes."
             )
         questions = [Question(lam=settings.lam)] * max(count, 1)
-        self.horde = GvfLearner(self.rows, signals, questions, True, rule)
+        self.horde = GvfLearner(self.rows, signals, questions, True, rule, lazy=True)
         self.seen = self.horde.transition
         self.set_step_size(settings.step_size)
         self.prediction = np.zeros(signals, float32)
 
+    def owns(self) -> Sections:
+        return {self.horde: "horde"}
+
     def forget(self) -> None:
-        for weights in (self.horde.base, self.horde.credit):
+        horde = self.horde
+        helpers = horde.helper_base, horde.helper_credit, horde.helper_overlap
+        for weights in (horde.base, horde.credit, *helpers):
             weights[weights != 0] = 0  # Memory that was never written stays unallocated.
 
     def set_step_size(self, step_size: float) -> None:

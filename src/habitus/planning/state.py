@@ -3,7 +3,7 @@
 import numpy as np
 
 from habitus.core.jit import kernel
-from habitus.core.part import Array, Part
+from habitus.core.part import Array, Part, Sections
 from habitus.core.snapshot import require_within
 from habitus.features.basis import Basis, copy_features
 from habitus.planning.predictive import NoPredictions, PredictiveState
@@ -21,6 +21,9 @@ class State(Part):
         self.x, self.x_last, self.x_spare = (basis.blank() for _ in range(3))
         self.allowed, self.allowed_last = mask.copy(), mask.copy()
         self.action, self.probability, self.least = 0, 1.0, np.ones(len(mask))
+
+    def owns(self) -> Sections:
+        return {self.basis: "", self.predictive: "predictions"}
 
     def restored(self) -> None:
         self.basis.require_valid(np.stack([self.x, self.x_last]))

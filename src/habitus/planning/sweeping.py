@@ -6,7 +6,7 @@ import numpy as np
 
 from habitus.approximators.table import Table
 from habitus.core.jit import kernel
-from habitus.core.part import Array, Part, grown
+from habitus.core.part import Array, Part, Sections, grown
 from habitus.core.snapshot import require_within
 from habitus.planning.counts import EDGES_A_BACKUP, NONE, CountModel
 from habitus.planning.queue import Queue
@@ -30,6 +30,9 @@ class Sweeper(Part):
         self.model, self.queue = CountModel(table, forgetting), Queue()
         self.announced = np.full(1, table.initial)
         self.barred = np.zeros(table.cells.shape, np.bool_)
+
+    def owns(self) -> Sections:
+        return {self.model: "model", self.queue: "queue"}
 
     def rows_used(self, name: str) -> int:
         return self.table.rows_used("cells")

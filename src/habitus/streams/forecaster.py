@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from habitus.core.jit import kernel
-from habitus.core.part import Array, Part
+from habitus.core.part import Array, Part, Sections
 from habitus.streams.history import History
 from habitus.streams.horizons import Horizon
 from habitus.streams.levels import Levels
@@ -33,21 +33,33 @@ class Forecaster(Part):
         signals = stages[-1]
         self.steady, self.history = Steady(signals), History(signals)
         self.levels, self.situation = Levels(stages), Situation(stages, clocked)
-        self.outlook = OnPolicyEnsemble(self.history, self.levels, self.situation, horizons)
+        self.on_policy = OnPolicyEnsemble(self.history, self.levels, self.situation, horizons)
         self.what_if = WhatIf(self.levels, self.situation, signals, horizons, actions)
         self.surprise = Surprise(signals, len(horizons))
         self.support = Support(actions, len(horizons))
         self.rows, self.time, self.elapsed = 0, 0.0, 0.0
 
+    def owns(self) -> Sections:
+        return {
+            self.steady: "steady",
+            self.history: "history",
+            self.levels: "levels",
+            self.situation: "situation",
+            self.on_policy: "on_policy",
+            self.what_if: "what_if",
+            self.surprise: "surprise",
+            self.support: "support",
+        }
+
     @kernel(nogil=True)
     def run(self, readings: Array, context: Array, predictions: Array, remarks: Array) -> None:
         """Learn from each row in turn, and fill in its predictions and remarks."""
         steady, history, levels, situation = self.steady, self.history, self.levels, self.situation
-        behaviour, questions = self.what_if.behaviour, self.outlook.questions
+        behaviour, questions = self.what_if.behaviour, self.on_policy.questions
         for row in range(len(readings)):
             out, horizons = predictions[row], questions.count
             dt = self._observe(readings[row], context[row, TIME], context[row, LOCAL_TIME])
-            self.outlook.update(history, levels, situation, steady, dt, out[:horizons])
+            self.on_policy.update(history, levels, situation, steady, dt, out[:horizons])
             if len(out) > horizons:
                 self.what_if.update(levels, situation, steady, dt, out[:horizons], out[horizons:])
                 self._note_support(dt, remarks[row, EXPERIENCE:])

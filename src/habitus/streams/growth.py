@@ -3,7 +3,7 @@
 import numpy as np
 
 from habitus.core.part import Array
-from habitus.core.snapshot import snapshot
+from habitus.core.snapshot import corner, fields, snapshot
 from habitus.streams.forecaster import Forecaster
 from habitus.streams.regression import Regression
 from habitus.streams.situations import TileHorde
@@ -18,16 +18,15 @@ def hand_over(old: Forecaster, new: Forecaster) -> None:
         if isinstance(source, Regression) and isinstance(target, Regression):
             _move_regression(source, target, places)
         elif isinstance(source, TileHorde) and isinstance(target, TileHorde):
-            _move_horde(source, target, blocks=2 if source is old.outlook.horde else 1)
-    moved = ".linear.", ".horde.", "levels.x", "behaviour.weights"
-    parts = dict(new.parts())
-    for name, value in snapshot(old).items():
+            _move_horde(source, target, blocks=2 if source is old.on_policy.horde else 1)
+    moved = ".regression.", ".horde.", "levels.x", "behaviour.weights"
+    learned = snapshot(old)
+    for name, part, field in fields(new):
         if not any(each in name for each in moved):
-            prefix, dot, field = name.rpartition(".")
-            if value.ndim:
-                _corner(getattr(parts[prefix + dot], field), value)[...] = value
+            if (value := learned[name]).ndim:
+                corner(getattr(part, field), value.shape)[...] = value
             else:
-                setattr(parts[prefix + dot], field, value.item())
+                setattr(part, field, value.item())
     known = len(places)
     new.levels.x[places] = old.levels.x[:known]
     new.what_if.behaviour.weights[:, places] = old.what_if.behaviour.weights[:, :known]
@@ -46,8 +45,4 @@ def _move_horde(old: TileHorde, new: TileHorde, blocks: int) -> None:
     """The weights move, and the traces start again. Each of the `blocks` has every signal."""
     weights = np.split(old.learner.weights(), blocks, axis=2)
     for source, target in zip(weights, np.split(new.learner.base, blocks, axis=2), strict=True):
-        _corner(target, source)[...] = source
-
-
-def _corner(larger: Array, smaller: Array) -> Array:
-    return larger[tuple(map(slice, smaller.shape))]
+        corner(target, source.shape)[...] = source

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from habitus.core.jit import kernel
-from habitus.core.part import Array, Part
+from habitus.core.part import Array, Part, Sections
 from habitus.streams.alarm import Alarm
 from habitus.streams.blend import Blend
 from habitus.streams.questions import Questions
@@ -38,6 +38,9 @@ class Guard(Part):
         self.rounds = np.zeros((questions, 2))  # The rows and the horizons in this round so far.
         self.reach, self.waited, self.restarts = np.zeros((3, questions, signals))
         self.alarm = Alarm(signals, questions)
+
+    def owns(self) -> Sections:
+        return {self.alarm: "alarm"}
 
     @kernel
     def update(self, steady: Steady, questions: Questions, blend: Blend, out: Array) -> None:

@@ -1,6 +1,7 @@
 """Each signal's past as moving averages and lags, scaled by what has been seen so far."""
 
 import math
+from typing import ClassVar
 
 import numpy as np
 
@@ -24,6 +25,7 @@ class History(Part):
     """
 
     saved = ("offsets", "squares", "rows")
+    constants: ClassVar = {"average_rates": str(RATES), "lags": LAGS}
 
     def __init__(self, signals: int) -> None:
         self.offsets, self.squares = np.zeros((2, AVERAGES + LAGS, signals))

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import ClassVar
 
 import numpy as np
 
@@ -28,6 +29,7 @@ class Levels(Part):
     """
 
     saved = ("x", "trends", "units", "rows")
+    constants: ClassVar = {"widest_levels": WIDEST}
 
     def __init__(self, stages: Sequence[int]) -> None:
         # A signal that joins later takes a free feature or none: sharing would spoil a learned one.

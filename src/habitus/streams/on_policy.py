@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from habitus.core.jit import kernel
-from habitus.core.part import Array, Part
+from habitus.core.part import Array, Part, Sections
 from habitus.streams.autoregression import Autoregression
 from habitus.streams.blend import SIMPLE, Blend
 from habitus.streams.guard import Guard
@@ -38,6 +38,16 @@ class OnPolicyEnsemble(Part):
         self.horde = TileHorde(situation, 2 * signals, count, "td", STEP_SIZE)
         self.blend, self.mean = Blend(signals, count), np.zeros(signals)
         self.guard = Guard(signals, count)
+
+    def owns(self) -> Sections:
+        return {
+            self.questions: "",
+            self.own: "autoregression",
+            self.linear: "regression",
+            self.horde: "horde",
+            self.blend: "blend",
+            self.guard: "guard",
+        }
 
     @kernel
     def update(

@@ -13,7 +13,7 @@ from habitus.core.files import FilePath, Saved, write_saved
 from habitus.core.interrupts import deferred_interrupt
 from habitus.core.locks import locked, new_lock
 from habitus.core.part import Array
-from habitus.core.snapshot import restore, snapshot
+from habitus.core.snapshot import constants_of, require_constants, restore, snapshot
 from habitus.streams import checks
 from habitus.streams.clock import Clock, Times
 from habitus.streams.dates import zone_named
@@ -249,7 +249,9 @@ class Predictor:
         if saved.arrays:
             if stages != sorted(set(stages)) or stages[-1:] != [len(predictor.signals)]:
                 raise InputError("The file does not describe a predictor (its stages are wrong).")
-            restore(predictor._build(predictor.signals, stages), saved.arrays)
+            forecaster = predictor._build(predictor.signals, stages)
+            require_constants(constants_of(forecaster), details.get("constants"))
+            restore(forecaster, saved.arrays)
         return predictor
 
     def __repr__(self) -> str:
@@ -264,6 +266,7 @@ class Predictor:
         details = {name: getattr(self, name) for name in ("signals", "actions", "surprise")}
         details["horizons"] = [each.label for each in self.horizons]
         details |= {"stages": self._stages, "open": self._labels.open, "clock": asdict(self._clock)}
+        details["constants"] = constants_of(self._forecaster) if self._forecaster else {}
         arrays = snapshot(self._forecaster) if self._forecaster else {}
         return Saved("Predictor", details, {name: each.copy() for name, each in arrays.items()})
 

@@ -1,11 +1,12 @@
 """Each signal from the situation: a horde over tiles of a few signals each, and of the clock."""
 
 from collections.abc import Sequence
+from typing import ClassVar
 
 import numpy as np
 
 from habitus.core.jit import kernel
-from habitus.core.part import Part
+from habitus.core.part import Part, Sections
 from habitus.core.snapshot import require_within
 from habitus.features.columns import Columns, Field
 from habitus.features.tiles import Tiles, Tiling, tilings
@@ -47,6 +48,10 @@ class Situation(Part):
     """
 
     saved = ("active",)
+    constants: ClassVar = {
+        "situation_reach": _REACH,
+        "first_situation_grid": str(tuple(_signal_grids([4])[0])),
+    }
 
     def __init__(self, stages: Sequence[int], clocked: bool) -> None:
         signals = stages[-1]
@@ -59,6 +64,9 @@ class Situation(Part):
             grids[first:first] = tilings(day, 6, 24) + tilings(week, 6, 7 * 24)
         self.tiles, self.inputs = Tiles(columns, grids), np.zeros(len(columns))
         self.active, self.before = np.zeros((2, len(grids)), np.int32)
+
+    def owns(self) -> Sections:
+        return {self.tiles: "tiles"}
 
     def restored(self) -> None:
         require_within("a remembered tile", self.active, 0, self.tiles.size)
@@ -94,6 +102,9 @@ class TileHorde(Part):
             (2, len(asked), signals), np.float32
         )
         self.cumulants, self.nothing = np.zeros((questions, signals)), np.zeros(signals, np.float32)
+
+    def owns(self) -> Sections:
+        return {self.learner: ""}
 
     @kernel
     def update(self, situation: Situation, questions: Questions) -> None:

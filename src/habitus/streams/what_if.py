@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from habitus.core.jit import kernel
-from habitus.core.part import Array, Part
+from habitus.core.part import Array, Part, Sections
 from habitus.streams.behaviour import Behaviour
 from habitus.streams.horizons import Horizon
 from habitus.streams.levels import Levels
@@ -51,6 +51,14 @@ class WhatIf(Part):
         self.horde = TileHorde(situation, signals, count, "tdrc", STEP_SIZE)
         self.corrections, self.sums = np.zeros((count, signals)), np.zeros((count, signals, 3))
         self.jitter, self.updates = np.zeros((count, signals)), np.zeros(count)
+
+    def owns(self) -> Sections:
+        return {
+            self.questions: "",
+            self.behaviour: "behaviour",
+            self.linear: "regression",
+            self.horde: "horde",
+        }
 
     @kernel
     def update(

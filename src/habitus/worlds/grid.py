@@ -6,7 +6,7 @@ import numpy as np
 from gymnasium import spaces
 
 from habitus.core.jit import kernel
-from habitus.core.part import Array, Part
+from habitus.core.part import Array, Part, Sections
 from habitus.core.random import Random
 from habitus.core.snapshot import require_within
 from habitus.worlds import radar
@@ -38,6 +38,9 @@ class Grid(Part):
         self.on_target = np.isin(np.arange(floor.cells), targets)
         self.cell, self.start, self.steps = 0, 0, 0
         self.terminated, self.truncated = False, False
+
+    def owns(self) -> Sections:
+        return {self.random: "random"}
 
     def restored(self) -> None:
         require_within("the agent's cell", np.array([self.cell, self.start]), 0, self.floor.cells)

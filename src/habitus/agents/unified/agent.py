@@ -180,7 +180,7 @@ class UnifiedAgent(Hierarchical, OffPolicyAgent):
         saved = saved_copy(source) if isinstance(source, Agent) else read_saved(source)
         if "wiring" in saved.details:
             order_fields(self, Wiring.from_json(saved.details["wiring"]).observed)
-        take_skills(self.layer, saved.arrays)
+        take_skills(self.layer, saved)
         self.machine.skills.restored()
 
     def plan(self, look_aheads: int) -> Self:

@@ -3,7 +3,7 @@
 from habitus.agents.unified.turns import CURIOUS, HABITUAL, LONGEST_TURN, Turns
 from habitus.control.chooser import NO_ACTION
 from habitus.core.jit import kernel
-from habitus.core.part import Array, Part
+from habitus.core.part import Array, Part, Sections
 from habitus.core.random import Random
 from habitus.habits.habit import Habit
 from habitus.options.given import GivenOptions, NoOptions
@@ -17,6 +17,7 @@ class Step(Part):
     """Unless it may `execute` options, every action is drawn from the habit."""
 
     saved = ("unfinished",)
+    section = "training"
 
     def __init__(
         self,
@@ -32,6 +33,18 @@ class Step(Part):
         self.models, self.choices, self.turns, self.execute = models, models.choices, turns, execute
         self.memory_size = execute * skills.memory_size + habit.memory_size
         self.unfinished, self.watching = False, False
+
+    def owns(self) -> Sections:
+        return {
+            self.turns.random: "random",
+            self.state: "state",
+            self.habit: "habit",
+            self.choices: "options",
+            self.given: "options",
+            self.skills: "",
+            self.models: "models",
+            self.turns: "turns",
+        }
 
     @kernel
     def step(self, reading: Array, reward: float, terminated: bool, truncated: bool) -> int:

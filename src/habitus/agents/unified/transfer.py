@@ -1,34 +1,43 @@
 """Starting an agent from another's skills."""
 
+import copy
+
 from habitus.agents.assembly import Assembly
+from habitus.agents.saving import blank_in
 from habitus.agents.wiring import Wiring
 from habitus.core.errors import InputError
-from habitus.core.part import Array
-from habitus.core.snapshot import restore, snapshot
+from habitus.core.files import Saved
+from habitus.core.part import Part, Sections
+from habitus.core.snapshot import constants_of, owned, require_constants, restore, snapshot
 from habitus.features.columns import Field
 from habitus.options.skills.growing import GrowingLayer
 
 _PROSPECT_WITH_OLD_SKILLS = 0.01  # The free skill finds new behaviours, and most are known by now.
-_LAYER = "machine.skills.layer."
 
 
-def take_skills(layer: GrowingLayer, arrays: dict[str, Array]) -> None:
-    """From a saved agent's arrays. If they do not fit, nothing changes."""
-    parts = {
-        "clusters.": layer.clusters,
-        "abstraction.": layer.abstraction,
-        "skills.values.": layer.skills.values,
-    }
-    blank = {
-        prefix: {k: v.copy() for k, v in snapshot(part).items()} for prefix, part in parts.items()
-    }
+class _Transferable(Part):
+    """What a layer's skills know whatever the task, under the names that it has in a file."""
+
+    def __init__(self, layer: GrowingLayer) -> None:
+        wanted = layer.clusters, layer.abstraction, layer.skills.values
+        self.sections = {part: section for section, part in owned(layer) if part in wanted}
+
+    def owns(self) -> Sections:
+        return self.sections
+
+
+def take_skills(layer: GrowingLayer, saved: Saved) -> None:
+    """From a saved agent. If they do not fit, nothing changes."""
+    skills = _Transferable(layer)
+    before = copy.deepcopy(snapshot(skills))
+    if "skills.pace" in saved.arrays:
+        require_constants(constants_of(skills), saved.details.get("constants"))
     try:
-        for prefix, part in parts.items():
-            restore(part, {name: arrays[_LAYER + prefix + name] for name in blank[prefix]})
-        pace = float(arrays[_LAYER + "pace"])
+        pace = float(saved.arrays["skills.pace"])
+        theirs = {name: saved.arrays[name] for name in before if name in saved.arrays}
+        restore(skills, theirs, blank_in(saved))
     except (KeyError, InputError):
-        for prefix, part in parts.items():
-            restore(part, blank[prefix])
+        restore(skills, before)
         raise InputError(
             "Skills transfer between agents whose actions, skill_features, behaviour and "
             "skills settings have the same sizes, and these do not."

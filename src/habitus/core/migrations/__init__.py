@@ -1,12 +1,15 @@
-"""Bringing an older file's details and arrays up to date, in place. Nothing here builds a part."""
+"""Bringing an older file's details and arrays up to date, in place. Nothing here imports a part."""
 
 from typing import Any
 
-from habitus.core.migrations import agents, parts, predictor
-from habitus.core.part import Array
+from habitus.core.migrations import agents, names, parts, predictor
+from habitus.core.migrations.names import Arrays
 
 
-def to_version_2(kind: str, details: dict[str, Any], arrays: dict[str, Array]) -> None:
-    parts.to_version_2(arrays)
-    if kind != "Horde":
-        (predictor if kind == "Predictor" else agents).to_version_2(details, arrays)
+def to_version_2(kind: str, details: dict[str, Any], arrays: Arrays) -> None:
+    names.to_version_2(kind, arrays)
+    parts.to_version_2(details, arrays)
+    if kind == "Predictor":
+        predictor.to_version_2(details, arrays)
+    elif kind != "Horde":
+        agents.to_version_2(kind, details, arrays)

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from habitus.core.part import Array
+from habitus.core.migrations.names import Arrays
 
 _LIMIT = 3000.0
 """What false alarms raise the limit to at horizon 1, on a signal that rests between jumps. Starting
@@ -12,7 +12,7 @@ from there keeps such a signal's predictions as they were, and a limit that is t
 """
 
 
-def to_version_2(details: dict[str, Any], arrays: dict[str, Array]) -> None:
+def to_version_2(details: dict[str, Any], arrays: Arrays) -> None:
     """Version 1 had no time zones, late signals or guard, and one member less in the blend."""
     details["clock"] = {"clocked": details.pop("clocked")}
     details["stages"] = [len(details["signals"])] if arrays else []
@@ -23,7 +23,7 @@ def to_version_2(details: dict[str, Any], arrays: dict[str, Array]) -> None:
         _add_guard(arrays)
 
 
-def _add_support(arrays: dict[str, Array], actions: int, horizons: int) -> None:
+def _add_support(arrays: Arrays, actions: int, horizons: int) -> None:
     """An action visited one tile of each grid each time. The lengths of its runs are unknown."""
     visits, grids = arrays["what_if.behaviour.visits"], len(arrays["situation.active"])
     arrays["support.taken"] = visits.sum(axis=1) / grids
@@ -32,21 +32,21 @@ def _add_support(arrays: dict[str, Array], actions: int, horizons: int) -> None:
     arrays["support.answers"] = np.zeros(actions * horizons)
 
 
-def _add_member(arrays: dict[str, Array]) -> None:
+def _add_member(arrays: Arrays) -> None:
     """It has no weight, and as much noise as all the others, so it earns weight only slowly."""
     for name in ("matrix", "vector", "traces", "weights", "before"):
-        array = arrays[f"outlook.blend.{name}"]
+        array = arrays[f"on_policy.blend.{name}"]
         grown = [(0, 0), *[(0, 1)] * (array.ndim - 2), (0, 0)]
-        arrays[f"outlook.blend.{name}"] = np.pad(array, grown)
-    noise = arrays["outlook.blend.noise"]
-    arrays["outlook.blend.noise"] = np.append(noise, noise.sum(axis=2, keepdims=True), axis=2)
+        arrays[f"on_policy.blend.{name}"] = np.pad(array, grown)
+    noise = arrays["on_policy.blend.noise"]
+    arrays["on_policy.blend.noise"] = np.append(noise, noise.sum(axis=2, keepdims=True), axis=2)
 
 
-def _add_guard(arrays: dict[str, Array]) -> None:
+def _add_guard(arrays: Arrays) -> None:
     predictions, (lowest, highest) = arrays["surprise.before"], arrays["steady.bounds"]
     zeros = np.zeros_like(predictions)
     before = np.stack([predictions, zeros + arrays["steady.reading"]], axis=1)
-    limits = _LIMIT * np.maximum(1 - arrays["outlook.questions.gamma"], 0.01)
+    limits = _LIMIT * np.maximum(1 - arrays["on_policy.gamma"], 0.01)
     fields = {
         "before": before,
         "rounds": np.zeros((len(zeros), 2)),
@@ -56,6 +56,6 @@ def _add_guard(arrays: dict[str, Array]) -> None:
     fields |= dict.fromkeys(("errors", "squares"), np.zeros_like(before))
     fields |= dict.fromkeys(("waited", "restarts"), zeros)
     fields |= {f"alarm.{name}": zeros for name in ("evidence", "peak", "regret", "age", "until")}
-    arrays |= {f"outlook.guard.{name}": array for name, array in fields.items()}
+    arrays |= {f"on_policy.guard.{name}": array for name, array in fields.items()}
     arrays["steady.still"] = np.zeros(len(lowest))
     arrays["steady.finest"] = np.sqrt(arrays["steady.typical"])

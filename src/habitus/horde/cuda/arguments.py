@@ -36,7 +36,7 @@ class TraceArrays(NamedTuple):
     """The rest of `state.layout`, and the notes that one kernel leaves for the next."""
 
     trace: Array
-    clocks: Array
+    scalars: Array
     errors: Array
     stamps: Array
     live: Array

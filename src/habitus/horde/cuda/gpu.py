@@ -159,7 +159,7 @@ class Gpu:
         return self.arrays[name].copy_to_host()
 
     def snapshot(self) -> dict[str, Array]:
-        norm = {"transition.norm": np.array(self.intake.transition.norm)}
+        norm = {"norm": np.array(self.intake.transition.norm)}
         return norm | {name: self.fetch(name) for name in state.SAVED}
 
     def restore(self, arrays: dict[str, Array]) -> None:

@@ -108,7 +108,9 @@ def fold(
             if start + ahead < count:
                 number, keep = rows[uint32(start + ahead)], float32(1)
                 if fades:
-                    keep = float32(arrays.clocks[question, _FADE] / arrays.stamps[question, number])
+                    keep = float32(
+                        arrays.scalars[question, _FADE] / arrays.stamps[question, number]
+                    )
                 row, amount = matrix[number], trace[number]
                 for own in range(held.shape[1]):
                     kept = keep * held[ahead, own]

@@ -29,7 +29,7 @@ _terms_at, _scalars_at, _store_scalars, _average_errors = (
 def raise_traces(arrays: TraceArrays, table: Array, features: Features, step: StepScalars) -> None:
     """Add x to the traces, and leave each question's plan for the sweep."""
     question, lane = cuda.blockIdx.x, cuda.threadIdx.x
-    scalars = _scalars_at(arrays.clocks, question)
+    scalars = _scalars_at(arrays.scalars, question)
     terms = rules.over_step(_terms_at(table, question), step.dt, step.terminated, step.norm)
     gain = rules.gain_of(step.rule, scalars, terms, rules.carry_of(step.rule, terms, step.ended))
     sums = cuda.shared.array((2, TEAM), float64)
@@ -57,7 +57,7 @@ def raise_traces(arrays: TraceArrays, table: Array, features: Features, step: St
                 arrays.fades[question, row] = scalars.fade / arrays.stamps[question, row]
                 arrays.stamps[question, row] = after.fade
     if lane == 0:
-        _store_scalars(arrays.clocks, question, after)
+        _store_scalars(arrays.scalars, question, after)
         notes = arrays.plans[question]
         for field in range(len(plan)):
             notes[field] = plan[field]
@@ -69,7 +69,7 @@ def raise_traces(arrays: TraceArrays, table: Array, features: Features, step: St
 def finish_step(arrays: TraceArrays, negligible: float) -> None:
     """Rescale the traces that the sweep folded, and average its errors."""
     question, lane = cuda.blockIdx.x, cuda.threadIdx.x
-    scalars = _scalars_at(arrays.clocks, question)
+    scalars = _scalars_at(arrays.scalars, question)
     if arrays.plans[question, FOLDS]:
         _rescale(arrays, question, scalars, negligible)
         scalars = rules.after_fold(scalars, question)
@@ -81,7 +81,7 @@ def finish_step(arrays: TraceArrays, negligible: float) -> None:
         scalars = rules.after_restamp(scalars)
     cuda.syncthreads()
     if lane == 0:
-        _store_scalars(arrays.clocks, question, scalars)
+        _store_scalars(arrays.scalars, question, scalars)
         squares = known = 0.0
         for block in range(arrays.tallies.shape[1]):
             for partial in range(PARTIALS):

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from habitus.core.jit import kernel
-from habitus.core.part import Array, Part
+from habitus.core.part import Array, Part, Sections
 from habitus.options.skills.behaviours import Direction
 from habitus.options.skills.discovery import Quantiser
 
@@ -32,6 +32,9 @@ class Abstraction(Part):
         self.quantiser = Quantiser(state[:0], 1, state[:0], state[:0], 0)
         self.remembered = np.concatenate([state, measure, tracked])
         self.measured, self.behaviour = np.zeros(len(measure)), np.zeros(self.code.size)
+
+    def owns(self) -> Sections:
+        return {self.quantiser: ""}
 
     @kernel
     def enter(self, reading: Array, entry: Array) -> None:

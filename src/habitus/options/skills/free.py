@@ -1,5 +1,7 @@
 """The skill that never commits: it tries what has not been tried, which turns up new behaviours."""
 
+from typing import ClassVar
+
 import numpy as np
 
 from habitus.control.chooser import NO_ACTION
@@ -21,6 +23,7 @@ class FreeSkill(Part):
     """
 
     saved = ("results", "state", "prospect")
+    constants: ClassVar = {"free_skill_buckets": _ENTRIES}
 
     def __init__(self, penalty: RepetitionPenalty, mask: Array, random: Random) -> None:
         self.penalty, self.mask, self.random = penalty, mask, random

@@ -4,7 +4,7 @@ import numpy as np
 
 from habitus.control.exploration import greedy
 from habitus.core.jit import kernel
-from habitus.core.part import Array, Part
+from habitus.core.part import Array, Part, Sections
 from habitus.core.random import Random
 from habitus.options.choices import Choices
 from habitus.options.skills.layer import SkillLayer
@@ -29,6 +29,13 @@ class SkillOptions(Part):
         self.give_up = 1 / layer.timeout
         self.reading, self.q = np.zeros(columns), np.zeros(len(mask))
         self.entry = np.zeros(len(layer.abstraction.remembered))
+
+    def owns(self) -> Sections:
+        return {
+            self.approximator: "",
+            self.abstraction: "abstraction",
+            self.unused_random: "random",
+        }
 
     @kernel
     def describe(self, given: Array, starting: bool, choices: Choices) -> None:

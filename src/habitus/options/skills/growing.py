@@ -9,7 +9,7 @@ from habitus.control.exploration import greedy, highest, sample
 from habitus.control.repetition import TRAIL_SIZE, RepetitionPenalty, extend
 from habitus.control.replay import Replay
 from habitus.core.jit import kernel
-from habitus.core.part import Array
+from habitus.core.part import Array, Sections
 from habitus.core.random import Random
 from habitus.core.snapshot import require_within
 from habitus.options.choices import Choices
@@ -95,6 +95,11 @@ class GrowingLayer(Layer):
         if settings.frozen:
             skills.replay = 0.0
         self.take_over(pace=10.0)
+
+    def owns(self) -> Sections:
+        above = "upper" if isinstance(self.above, Layer) else "planner"
+        own = {self.above: above, self.free: "skills.free", self.penalty: "skills.penalty"}
+        return super().owns() | own
 
     def restored(self) -> None:
         require_within("the running skill", self.tried, NO_ACTION, len(self.above.mask))

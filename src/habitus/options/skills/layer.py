@@ -7,7 +7,7 @@ import numpy as np
 from habitus.control.chooser import NO_ACTION
 from habitus.control.td import TDLearner
 from habitus.core.jit import kernel
-from habitus.core.part import Array, Part
+from habitus.core.part import Array, Part, Sections
 from habitus.core.random import Random
 from habitus.options.skills.abstraction import Abstraction
 from habitus.options.skills.clusters import Clusters
@@ -25,6 +25,8 @@ class Layer(Part):
     flat learner, or a further layer.
     """
 
+    section = "skills"
+
     def __init__(
         self, above: Any, skills: Any, abstraction: Abstraction, clusters: Clusters, timeout: int
     ) -> None:
@@ -34,6 +36,14 @@ class Layer(Part):
         self.age, self.gathered, self.options = 0, 0.0, skills.policies
         self.entry = np.zeros(len(abstraction.remembered))
         self.memory_size = ENTRY + len(self.entry) + above.memory_size
+
+    def owns(self) -> Sections:
+        return {
+            self.skills: "skills",
+            self.clusters: "skills",
+            self.abstraction: "skills.abstraction",
+            self.record: "skills.record",
+        }
 
     @kernel
     def run(self, reading: Array, memory: Array, deterministic: bool, random: Random) -> int:
@@ -73,6 +83,9 @@ class SkillLayer(Layer):
         super().__init__(above, skills, abstraction, clusters, settings.timeout)
         self.timeout_reward = settings.timeout_reward
         self.mismatch_reward = settings.mismatch_reward
+
+    def owns(self) -> Sections:
+        return super().owns() | {self.above.learner: "high_level", self.skills.random: "random"}
 
     @kernel
     def start(self, reading: Array) -> int:

@@ -1,15 +1,16 @@
 """Self-organised skills as the agent's step sees them: one more kind of option, with a plan."""
 
 import math
+from typing import ClassVar
 
 import numpy as np
 
 from habitus.control.exploration import greedy, highest
 from habitus.core.jit import kernel
-from habitus.core.part import Array, Part, ignore
+from habitus.core.part import Array, Part, Sections, ignore
 from habitus.core.random import Random
 from habitus.options.choices import Choices
-from habitus.options.skills.discovery import UNUSED, EffectCounts, Quantiser
+from habitus.options.skills.discovery import SLOTS, UNUSED, EffectCounts, Quantiser
 from habitus.options.skills.growing import GOING_ON, TERMINATED, TRUNCATED, GrowingLayer
 
 _ENDING = 4.0  # It outweighs whatever else changed, so that finishing is a skill of its own.
@@ -23,6 +24,8 @@ class Skills(Part):
     """
 
     saved = ("revised",)
+    section = "discovery"
+    constants: ClassVar = {"ending_size": _ENDING, "abstraction_slots": SLOTS}
 
     def __init__(
         self,
@@ -37,6 +40,9 @@ class Skills(Part):
         self.advice, self.memory_size = layer.advice, layer.memory_size
         self.patient, self.revised = patient, False
         self.restored()
+
+    def owns(self) -> Sections:
+        return {self.layer: "", self.effects: "discovery", self.context: "discovery.context"}
 
     def restored(self) -> None:
         self.layer.choices.live = self.layer.given + self.layer.clusters.used

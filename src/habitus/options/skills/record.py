@@ -1,5 +1,7 @@
 """How skills have been ending, for reports and diagnosis. Nothing learns from it."""
 
+from typing import ClassVar
+
 import numpy as np
 
 from habitus.core.jit import kernel
@@ -14,6 +16,7 @@ class Record(Part):
     """The latest endings: who ran, how it ended, after how many steps, and with what behaviour."""
 
     saved = ("count", "skills", "outcomes", "lengths", "behaviours")
+    constants: ClassVar = {"record_length": _KEPT}
 
     def __init__(self, size: int) -> None:
         self.count = 0
