@@ -1,13 +1,12 @@
 """Values as weighted sums of binary and real features."""
 
-from typing import Any
-
 import numpy as np
 
 from habitus.core.jit import kernel
 from habitus.core.part import Array, Part, Sections
 from habitus.core.rows import add_scaled, dot
 from habitus.core.vectors import aligned_rows
+from habitus.features.coding import Coding
 
 
 class Linear(Part):
@@ -16,7 +15,7 @@ class Linear(Part):
     saved = ("sparse", "dense")
     section = "weights"
 
-    def __init__(self, features: Any, outputs: int, initial: float) -> None:
+    def __init__(self, features: Coding, outputs: int, initial: float) -> None:
         self.features, self.initial = features, initial
         self.sparse = np.zeros((features.tiles.size, outputs), np.float32)
         self.dense = aligned_rows(outputs, features.dense.shape[1])

@@ -1,7 +1,6 @@
 """A network with two hidden layers that all outputs share, trained on minibatches by Adam."""
 
 import math
-from typing import Any
 
 import numpy as np
 from numpy import float32, int64, uint64
@@ -24,6 +23,7 @@ from habitus.core.vectors import (
     store,
     zeros,
 )
+from habitus.features.coding import Coding
 
 BATCH = 32
 """The most examples that one step of Adam can take."""
@@ -49,7 +49,7 @@ class Network(Part):
     section = "network"
 
     def __init__(
-        self, features: Any, policies: int, actions: int, hidden: int, rng: np.random.Generator
+        self, features: Coding, policies: int, actions: int, hidden: int, rng: np.random.Generator
     ) -> None:
         self.features, self.policies, self.actions = features, policies, actions
         inputs = features.active.shape[1] + features.reals.size + 1
@@ -79,7 +79,8 @@ class Network(Part):
 
         # An example's gradient for a layer is a number for each row times a number for each
         # column. Keeping those two factors until `descend` spares a pass over a matrix of sums.
-        self.examples, self.users = 0, np.zeros(rows, np.uint32)  # A bit for each example.
+        # Each row has a bit in `users` for each example that used it.
+        self.examples, self.users = 0, np.zeros(rows, np.uint32)
         self.row_factors = np.zeros((BATCH, rows), np.float32)
         self.column_factors = aligned_rows(3 * BATCH, hidden).reshape(3, BATCH, hidden)
 
@@ -145,7 +146,7 @@ class Network(Part):
         project(self.units[1], weights, self.output_rows[policy * count :], products, count)
         shared, scale = self.shift + self.scale * products[0], self.scale
         for action in range(len(values)):
-            values[action] = shared + scale * products[np.uint64(action + 1)]
+            values[action] = shared + scale * products[uint64(action + 1)]
 
     @kernel
     def accumulate(self, slot: int, action: int, targets: Array) -> None:
@@ -180,9 +181,9 @@ class Network(Part):
             store(top, start, units)
             store(upper, start, gated(errors, units))
             store(lower, start, zeros(BLOCK))
-        upper[0], rows, count = 0, self.rows[1], self.counts[1] - 1  # A bias has no error.
+        upper[0] = 0  # Neither layer's bias has an error.
+        rows, count, first = self.rows[1], self.counts[1] - 1, self.first_unit
         project(upper, weights, rows, self.products, count)
-        first = self.first_unit
         for i in range(count):
             lower[uint64(rows[i] - first)] = self.products[i]
 
@@ -201,7 +202,7 @@ class Network(Part):
         columns = self.column_factors[(row >= self.first_unit) + (row >= self.first_output)]
         sums, users = zeros(BLOCK), int64(self.users[row])
         while users:
-            example, users = lowest_bit(users), users & users - 1
+            example, users = lowest_bit(users), users & (users - 1)
             sums = sums + self.row_factors[example, row] * load(columns[example], start, BLOCK)
         return sums
 
@@ -226,10 +227,8 @@ class Network(Part):
         square = square + rounded(float32(1 - _MEMORY) * (rounded(gradient * gradient) - square))
         store(self.velocities, at, velocity)
         store(self.squares, at, square)
-        weights = load(self.weights, at, BLOCK) + step * velocity / (
-            root(square) + float32(_STEADY)
-        )
-        average = load(self.averages, at, BLOCK)
+        change = step * velocity / (root(square) + float32(_STEADY))
+        weights, average = load(self.weights, at, BLOCK) + change, load(self.averages, at, BLOCK)
         store(self.weights, at, weights)
         store(self.averages, at, (average - rate * average) + rate * weights)
 
