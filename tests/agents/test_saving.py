@@ -8,6 +8,7 @@ from gymnasium import spaces, wrappers
 import habitus
 from habitus import Flat, Habs2007, InputError
 from habitus.core.files import read_saved, write_saved
+from habitus.worlds.hallways import hallway_options
 from habitus.worlds.maze import Maze
 from tests.tasks import Corridor, Lock, assert_same_state, opens_the_lock
 
@@ -29,6 +30,38 @@ def test_learn_save_load_learn_is_one_unbroken_run(name, world, tmp_path):
     habitus.make_agent(name, world).learn(20_011).save(tmp_path / "agent")
     resumed = habitus.load(tmp_path / "agent", env=world).learn(20_000)
     assert_same_state(resumed, habitus.make_agent(name, world).learn(40_011))
+
+
+@pytest.mark.parametrize(
+    ("name", "settings"),
+    [
+        ("habs", {"execute": False}),
+        ("habs", {"options": hallway_options}),
+        ("habs", {"habit.approximator": "network"}),
+        ("habs", {"abstraction": None, "model_features": ["within", "centre"]}),
+        ("engine", {"abstraction": ["area"]}),
+        ("engine", {"abstraction": ["area"], "execute": True, "exploring_share": 0.3}),
+        ("engine", {"predictive_state": ["landmark 0:ended"]}),
+    ],
+)
+def test_each_form_of_the_one_agent_resumes_exactly(name, settings):
+    resumed, unbroken = (habitus.make_agent(name, "four-rooms", **settings) for _ in range(2))
+    for steps in (1, 37, 962, 1, 700, 800):
+        resumed = resumed.learn(steps).copy()
+    assert_same_state(resumed, unbroken.learn(2501))
+    ours, theirs = (agent.machine.models.predictors.horde for agent in (resumed, unbroken))
+    for field in ours.saved:  # A snapshot would not show what lies outside the corner in use.
+        np.testing.assert_array_equal(getattr(ours, field), getattr(theirs, field), field)
+
+
+def test_a_file_holds_only_the_weights_that_the_models_use(tmp_path):
+    (agent := habitus.Habs("maze").learn(2000)).save(tmp_path / "agent")
+    arrays, weights = (
+        read_saved(tmp_path / "agent").arrays,
+        agent.machine.models.predictors.horde.base,
+    )
+    assert len(arrays["models.horde.base"]) == np.count_nonzero(weights) > 0
+    assert sum(x.nbytes for name, x in arrays.items() if "horde" in name) < weights.nbytes / 100
 
 
 def test_a_users_own_map_is_saved_with_the_agent(tmp_path):

@@ -1,4 +1,5 @@
 import copy
+from typing import ClassVar
 
 import numpy as np
 import pytest
@@ -97,6 +98,51 @@ def test_a_snapshot_that_does_not_fit_is_refused(change):
     log.push(1.0)
     with pytest.raises(InputError, match="does not fit"):
         restore(Log(Adder()), snapshot(log) | change)
+
+
+class Pair(Part):
+    saved: ClassVar = {"weights": "w"}
+    section = "pair"
+
+    def __init__(self):
+        self.second, self.first, self.w = Log(Adder()), Log(Adder()), np.zeros((4, 20))
+
+    def owns(self):
+        return {self.first: "", self.second: "other"}
+
+    def mostly_zero(self):
+        return {"pair.weights": (2, 11)}
+
+
+def test_names_are_the_declared_ones():
+    log = {"count", "total", "rows", "random"}
+    own = {"pair.weights", "pair.weights.nonzero"}
+    assert set(snapshot(Pair())) == own | log | {f"other.{name}" for name in log}
+
+
+def test_a_mostly_zero_array_is_saved_without_its_zeros():
+    pair, loaded = Pair(), Pair()
+    pair.w[0, 10], pair.w[1, 3] = 5, -7
+    arrays = snapshot(pair)
+    assert arrays["pair.weights"].tolist() == [5, -7]
+    assert arrays["pair.weights.nonzero"].tolist() == [[0, 0b100000], [0b10000, 0]]
+    restore(loaded, arrays)
+    np.testing.assert_array_equal(loaded.w, pair.w)
+    beyond = np.uint8([[0, 0, 0b11]]), np.uint8([[0], [0], [0], [0], [0b11]])
+    for bits in (*beyond, np.uint8([[0b111]]), np.uint8([0b11]), np.int64([[0b11]])):
+        with pytest.raises(InputError, match="does not fit"):
+            restore(Pair(), arrays | {"pair.weights.nonzero": bits})
+
+
+def test_only_what_is_called_blank_may_be_missing():
+    pair, loaded = Pair(), Pair()
+    pair.first.push(1.0)
+    arrays = {name: x for name, x in snapshot(pair).items() if not name.startswith(("ot", "rows"))}
+    with pytest.raises(InputError, match="rows is missing"):
+        restore(Pair(), arrays, ["other.*"])
+    restore(loaded, arrays, ["other.*", "rows"])
+    assert (loaded.first.total, loaded.second.total) == (3, 2)
+    assert loaded.first.rows.tolist() == [[0, 0]]
 
 
 def test_random_numbers_are_uniform_and_streams_differ():

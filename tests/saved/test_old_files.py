@@ -11,7 +11,7 @@ from habitus.agents.agent import Agent
 from habitus.agents.registry import AGENTS
 from habitus.core.files import FORMAT_VERSION, read_saved, write_saved
 from habitus.core.part import Part
-from habitus.core.snapshot import corner, fields, owned
+from habitus.core.snapshot import fields, owned
 from habitus.worlds.four_rooms import FourRooms
 from tests.saved.write import MAP, SMALL, answers
 
@@ -46,8 +46,8 @@ def test_a_kept_file_opens_whole(name, kept, tmp_path):
     if isinstance(thing, Agent) and thing.env is None:  # Its episode cannot go on.
         before["training.action"] = after["training.action"]
     for key, array in before.items():
-        np.testing.assert_array_equal(after[key], corner(array, after[key].shape), key)
-        assert np.count_nonzero(after[key]) == np.count_nonzero(array) or "stamps" in key
+        expected = array[array != 0] if f"{key}.nonzero" in after else array
+        np.testing.assert_array_equal(after[key], expected, key)
     version, kind = name.split("-", 1)
     recorded = json.loads(FILES[name].with_name(f"{version}-answers.json").read_text())[kind]
     np.testing.assert_allclose(answers(thing), recorded, rtol=1e-5)

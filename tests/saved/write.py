@@ -1,6 +1,6 @@
 """Writes one small file of each kind in today's format, and records what each of them answers.
 
-It leaves alone the files that exist. Until a version is released, delete its files and run it again.
+It leaves alone the files that exist. Until a version is released, its files may be deleted first.
 """
 
 import json

@@ -52,10 +52,11 @@ class Part:
         """The parts that are saved with this one. Many may hold a part, but only one owns it."""
         return {}
 
-    def corners(self) -> dict[str, tuple[int, ...]]:
-        """For large arrays within this part, by their saved names, the shape that is in use.
+    def mostly_zero(self) -> dict[str, tuple[int, ...]]:
+        """The arrays within this part that are saved without their zeros, by their saved names.
 
-        Only that leading corner is read or saved, so the rest must still be as it was built.
+        Each has the shape of its leading corner that is in use. The rest is never read, so it must
+        be as it was built.
         """
         return {}
 
@@ -135,8 +136,8 @@ class Part:
         return {name: getattr(self, name) for name in names if not name.startswith("_")}
 
 
-Sections = dict[Part, str]
-"""For each part, what stands before the names of its arrays in a file. It may be nothing."""
+Sections = dict[Any, str]
+"""For each inner part, what stands before the names of its arrays in a file. It may be empty."""
 
 
 @kernel

@@ -9,6 +9,8 @@ import numpy as np
 from habitus.core.errors import InputError
 from habitus.core.part import Array, Part, grown
 
+_NONZERO = ".nonzero"
+
 
 def owned(root: Part, section: str = "") -> Iterator[tuple[str, Part]]:
     """`root` and all that it owns, inner first, each with the section that it was given."""
@@ -18,11 +20,11 @@ def owned(root: Part, section: str = "") -> Iterator[tuple[str, Part]]:
 
 
 def fields(root: Part) -> Iterator[tuple[str, Part, str]]:
-    """For each saved field, its array's name, its part and its attribute."""
+    """For each saved field, its name in a file, its part and its name there."""
     for section, part in owned(root):
         for name in part.saved:
-            attribute = part.saved[name] if isinstance(part.saved, dict) else name
-            yield dotted(section, part.section, name), part, attribute
+            field = part.saved[name] if isinstance(part.saved, dict) else name
+            yield dotted(section, part.section, name), part, field
 
 
 def dotted(*names: str) -> str:
@@ -30,15 +32,19 @@ def dotted(*names: str) -> str:
 
 
 def corner(array: Array, shape: Sequence[int]) -> Array:
-    return array[(*map(slice, shape), ...)]
+    return array[tuple(slice(length) for length in shape)]
 
 
 def snapshot(root: Part) -> dict[str, Array]:
-    """What is in use of every saved field. The arrays are views, not copies."""
-    arrays, corners = {}, _corners(root)
-    for name, part, attribute in fields(root):
-        used = [part.rows_used(attribute)] if attribute in part.growing else corners.get(name, ())
-        arrays[name] = corner(np.asarray(getattr(part, attribute)), used)
+    """What is in use of every saved field. Most of the arrays are views, not copies."""
+    arrays = {}
+    for name, part, field in fields(root):
+        value = np.asarray(getattr(part, field))
+        arrays[name] = value[: part.rows_used(field)] if field in part.growing else value
+    for name, shape in _sparse(root).items():
+        used = corner(arrays[name], shape)
+        nonzero = used != 0
+        arrays[name], arrays[name + _NONZERO] = used[nonzero], np.packbits(nonzero, axis=-1)
     return arrays
 
 
@@ -47,17 +53,56 @@ def restore(root: Part, arrays: Mapping[str, Array], blank: Sequence[str] = ()) 
 
     A field whose name matches a pattern in `blank` may be missing, and then stays as it was built.
     """
-    corners = _corners(root)
-    if extra := set(arrays) - {name for name, _, _ in fields(root)}:
+    expected = {name for name, _, _ in fields(root)} | {name + _NONZERO for name in _sparse(root)}
+    if extra := set(arrays) - expected:
         raise inconsistent(f"{min(extra)} is not expected")
-    for name, part, attribute in fields(root):
-        if name in arrays:
-            _fill(name, part, attribute, arrays[name], name in corners)
-        elif not any(fnmatchcase(name, pattern) for pattern in blank):
-            raise inconsistent(f"{name} is missing")
+    for name, part, field in fields(root):
+        if name not in arrays:
+            if not any(fnmatchcase(name, pattern) for pattern in blank):
+                raise inconsistent(f"{name} is missing")
+        elif not np.isfinite(arrays[name]).all():
+            raise inconsistent(f"{name} is not finite")
+        elif name + _NONZERO in arrays:
+            _scatter(name, getattr(part, field), arrays[name], arrays[name + _NONZERO])
+        else:
+            _fill(name, part, field, arrays[name])
     _match_rows(root, arrays)
     for _, part in owned(root):
         part.restored()
+
+
+def _sparse(root: Part) -> dict[str, tuple[int, ...]]:
+    return {
+        dotted(section, name): shape
+        for section, part in owned(root)
+        for name, shape in part.mostly_zero().items()
+    }
+
+
+def _fill(name: str, part: Part, field: str, given: Array) -> None:
+    built = np.asarray(getattr(part, field))
+    fixed = slice(1 if field in part.growing else 0, None)
+    form = given.dtype, given.ndim, given.shape[fixed]
+    if form != (built.dtype, built.ndim, built.shape[fixed]):
+        raise inconsistent(
+            f"{name} is {given.dtype}{list(given.shape)}, not {built.dtype}{list(built.shape)}"
+        )
+    if field in part.growing:
+        setattr(part, field, given.copy())
+    elif given.ndim:
+        built[...] = given  # In place, because other parts may hold the same array.
+    else:
+        setattr(part, field, given.item())
+
+
+def _scatter(name: str, built: Array, values: Array, bits: Array) -> None:
+    """Write nothing but `values`, since zeros take no memory until they are written."""
+    if (bits.dtype, bits.ndim, values.dtype) != (np.uint8, built.ndim, built.dtype):
+        raise inconsistent(f"{name} has the wrong type")
+    nonzero = corner(np.unpackbits(bits, axis=-1).view(np.bool_), built.shape)
+    if values.shape != (np.count_nonzero(nonzero),):
+        raise inconsistent(f"{name} has the wrong number of values")
+    corner(built, nonzero.shape)[nonzero] = values
 
 
 def _match_rows(root: Part, arrays: Mapping[str, Array]) -> None:
@@ -69,34 +114,6 @@ def _match_rows(root: Part, arrays: Mapping[str, Array]) -> None:
     for name, part, field in growing:
         if name not in arrays:
             setattr(part, field, grown(getattr(part, field), part.rows_used(field)))
-
-
-def _corners(root: Part) -> dict[str, tuple[int, ...]]:
-    return {
-        dotted(section, name): shape
-        for section, part in owned(root)
-        for name, shape in part.corners().items()
-    }
-
-
-def _fill(name: str, part: Part, attribute: str, given: Array, is_corner: bool) -> None:
-    built, grows = np.asarray(getattr(part, attribute)), attribute in part.growing
-    into = corner(built, given.shape[: built.ndim]) if is_corner else built
-    fixed = slice(int(grows), None)
-    if (given.dtype, given.ndim, given.shape[fixed]) != (into.dtype, into.ndim, into.shape[fixed]):
-        raise inconsistent(
-            f"{name} is {given.dtype}{list(given.shape)}, not {built.dtype}{list(built.shape)}"
-        )
-    if not np.isfinite(given).all():
-        raise inconsistent(f"{name} is not finite")
-    if grows:
-        setattr(part, attribute, given.copy())
-    elif is_corner:  # Zeros take no memory until they are written.
-        np.copyto(into, given, where=given.view(f"u{given.itemsize}") != 0)
-    elif given.ndim:
-        into[...] = given  # In place, because other parts may hold the same array.
-    else:
-        setattr(part, attribute, given.item())
 
 
 def constants_of(root: Part) -> dict[str, float | str]:

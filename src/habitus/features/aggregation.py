@@ -34,7 +34,7 @@ class Outcomes(Part):
     def owns(self) -> Sections:
         return {self.states: "", self.tiles: "tiles"}
 
-    def corners(self) -> dict[str, tuple[int, ...]]:
+    def mostly_zero(self) -> dict[str, tuple[int, ...]]:
         return {"examples": (self.states.count,)}
 
     def restored(self) -> None:

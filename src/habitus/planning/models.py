@@ -73,7 +73,7 @@ class OptionModels(Part):
             self.frequencies: "frequencies",
         }
 
-    def corners(self) -> dict[str, tuple[int, ...]]:
+    def mostly_zero(self) -> dict[str, tuple[int, ...]]:
         """The horde has room for options, features and outcomes that may never come."""
         options, rows = self.choices.live, self.basis.size()
         signals = OUTCOMES + self.outcomes.states.count
