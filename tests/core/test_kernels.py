@@ -46,6 +46,33 @@ def test_items_and_rows_are_those_that_numpy_finds(dtype):
         assert np.array_equal(compiled.items, plain.items)
 
 
+@kernel
+def digits(start, stop, step):
+    upward = stepped = resumed = 0
+    for number in range(start, stop):
+        upward = upward * 10 + number
+    for number in range(start, stop, step):
+        stepped = stepped * 10 + number
+    numbers = iter(range(stop))
+    for _ in range(3):
+        for number in numbers:
+            resumed = resumed * 10 + number + 1
+            if number == 1:
+                break
+    return upward, stepped, resumed
+
+
+def test_ranges_count_as_in_python():
+    for limits in itertools.product((-2, 0, 3), (-3, 0, 1, 5), (-2, 1, 3)):
+        assert digits(*limits) == digits.py_func(*limits)
+
+
+def test_min_and_max_agree_with_python_about_nan_and_mixed_types():
+    extremes = kernel(lambda a, b: (min(a, b), max(a, b), min(b, 1, a), max(b, 1, a)))
+    for a, b in itertools.product((-2.5, 7.5, np.nan), (np.int32(-3), np.int32(9))):
+        np.testing.assert_equal(extremes(a, b), extremes.py_func(a, b))
+
+
 def test_an_inner_kernel_gets_machine_code_only_once_python_calls_it():
     inner = kernel(lambda x, scale=2: x * scale)
     outer = kernel(lambda x: inner(x) + inner(x, 3) + inner(x, scale=4))
@@ -108,11 +135,11 @@ def test_an_inner_kernel_can_print_raise_and_allocate(capsys):
 
 
 def test_a_mistake_is_reported_and_leaves_numba_and_the_collector_as_they_were():
-    resolve = numba.types.BaseFunction.get_call_type
+    before = gc.get_threshold(), numba.types.BaseFunction.get_call_type
     inner = kernel(lambda x: x.absent)
     with pytest.raises(numba.TypingError, match="absent"):
         kernel(lambda x: inner(x))(1.0)
-    assert gc.isenabled() and numba.types.BaseFunction.get_call_type is resolve
+    assert (gc.get_threshold(), numba.types.BaseFunction.get_call_type) == before
 
 
 @pytest.mark.parametrize("switch", ["NUMBA_BOUNDSCHECK", "NUMBA_DISABLE_JIT"])

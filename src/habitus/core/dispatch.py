@@ -1,5 +1,6 @@
 """`Kernel`: Numba's dispatcher, compiling in the two stages of `linking`."""
 
+from functools import cache
 from typing import Any
 
 from numba import types
@@ -8,7 +9,7 @@ from numba.core.compiler_lock import global_compiler_lock
 
 from habitus.core.cache import KernelCache
 from habitus.core.linking import Unit, UnitLibrary, entry
-from habitus.core.shortcuts import shortcuts
+from habitus.core.shortcuts import with_shortcuts
 
 
 class Kernel(registry.CPUDispatcher):
@@ -25,18 +26,15 @@ class Kernel(registry.CPUDispatcher):
         parameters, args = self.fold_argument_types(args, keywords)
         # Without `unliteral`, each constant argument would compile the kernel again.
         args = tuple(map(types.unliteral, args))
-        name = self.py_func.__name__
-        template = typing.make_concrete_template(name, name, [self._unit(args).signature])
-        return template, parameters, args, {}
+        return _template(self._unit(args)), parameters, args, {}
 
     def get_overload(self, signature: Any) -> Unit:
         return self.units[tuple(signature)]
 
     def _compile_entry(self, args: Any, _: Any) -> Any:
-        with shortcuts():
-            self.targetctx.refresh()
-            unit, flags = self._unit(tuple(args)), self._flags()
-            return entry(unit, compiler._make_subtarget(self.targetctx, flags), flags.release_gil)
+        self.targetctx.refresh()
+        unit, flags = with_shortcuts(self._unit, tuple(args)), self._flags()
+        return entry(unit, compiler._make_subtarget(self.targetctx, flags), flags.release_gil)
 
     @global_compiler_lock
     def _unit(self, args: tuple[Any, ...]) -> Unit:
@@ -70,3 +68,9 @@ class Kernel(registry.CPUDispatcher):
 
     def _flags(self) -> Any:
         return self.targetdescr.options.parse_as_flags(compiler.Flags(), self.targetoptions)
+
+
+@cache
+def _template(unit: Unit) -> Any:
+    name = unit.description.qualname
+    return typing.make_concrete_template(name, name, [unit.signature])

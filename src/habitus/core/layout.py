@@ -62,15 +62,20 @@ class _Attributes(AttributeTemplate):
             return part.fields[name]
         if not hasattr(getattr(part.cls, name, None), "py_func"):
             return None
-        method = types.Dispatcher(getattr(part.cls, name))
+        return _bound_method(part, name)
 
-        class Call(AbstractTemplate):
-            key = (PartType, name)
 
-            def generic(self, args: Any, kws: Any) -> Any:
-                return method.get_call_type(self.context, (part, *args), kws).as_method()
+@cache
+def _bound_method(part: PartType, name: str) -> Any:
+    method = getattr(part.cls, name)._type
 
-        return types.BoundFunction(Call, part)
+    class Call(AbstractTemplate):
+        key = (PartType, name)
+
+        def generic(self, args: Any, kws: Any) -> Any:
+            return method.get_call_type(self.context, (part, *args), kws).as_method()
+
+    return types.BoundFunction(Call, part)
 
 
 @cache
@@ -79,7 +84,7 @@ def register_method(name: str) -> None:
 
     @lower_builtin((PartType, name), PartType, types.VarArg(types.Any))
     def call(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        method = types.Dispatcher(getattr(signature.args[0].cls, name))
+        method = getattr(signature.args[0].cls, name)._type
         return context.get_function(method, signature)(builder, args)
 
 
