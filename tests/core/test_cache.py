@@ -55,7 +55,10 @@ def test_an_edit_compiles_what_depends_on_it_and_nothing_else(tmp_path):
         return finish(start(tmp_path, package.parent))
 
     draw = finish(start(tmp_path, package.parent))[2]
+    (callee,) = tmp_path.rglob("*Random.uniform-unit-*")
+    written = callee.stat().st_ino
     assert after_edit("control/exploration.py", "Choosing", "Picking") == [1, 0, draw]
+    assert callee.stat().st_ino == written  # Compiling it again would replace the file.
     assert after_edit("core/random.py", "2.0**-53", "2.0**-54") == [0, 0, draw // 2]
 
 
