@@ -157,7 +157,7 @@ class Dyna(Part):
         x, mask = memory.x[slot], memory.masks[slot]
         learner.look(x, mask)
         cost = self._try_actions(slot) if self.tabular else self._replay(slot)
-        for option in range(self.models.choices.live):
+        for option in range(memory.firsts.shape[1]):
             action = memory.firsts[slot, option]
             if action != NONE and mask[action] and self._is_new(x, action):
                 promise = self.option_value(option, memory.model_x[slot])

@@ -31,7 +31,7 @@ class Memory(Part):
         # A table can outgrow its space, since a Box's bounds are only a hint.
         self.capacity, self.by_state = 2**31 if by_state else capacity, by_state
         self.used, self.newest = 1, 0
-        options, actions = choices.policy.shape
+        options, actions = choices.live, choices.policy.shape[1]  # Skills have their own planner.
         self.x, self.model_x = (basis.blank(1) for basis in bases)
         self.masks = np.zeros((1, actions), np.bool_)
         self.firsts = np.zeros((1, options), np.int16)
