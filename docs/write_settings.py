@@ -22,7 +22,7 @@ def rows(settings):
 
 
 def page():
-    groups = {name: agent_class(name).Settings() for name in AGENTS}
+    groups = {name: agent_class(name).Settings.parse() for name in AGENTS}
     groups |= {name: gymnasium.make(world).options for name, (world, _) in WORLDS.items()}
     header = "| Setting | Default | Meaning |\n|---|---|---|\n"
     return INTRO + "".join(

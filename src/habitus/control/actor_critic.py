@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from habitus.approximators.sparse_linear import SparseLinear
-from habitus.control.exploration import decay, highest
+from habitus.control.exploration import decay, highest, normalise
 from habitus.control.settings import ActorCriticSettings
 from habitus.core.errors import DivergenceError
 from habitus.core.jit import kernel
@@ -28,12 +28,10 @@ _LARGEST_ERROR, _FADED = 1e20, 1e-200
 
 @kernel
 def softmax(logits: Array, policy: Array) -> None:
-    best, total = highest(logits), 0.0
+    best = highest(logits)
     for action in range(len(policy)):
         policy[action] = decay(best - logits[action])
-        total += policy[action]
-    for action in range(len(policy)):
-        policy[action] /= total
+    normalise(policy)
 
 
 class ActorCritic(Part):

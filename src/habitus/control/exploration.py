@@ -38,6 +38,17 @@ def decay(x: float) -> float:
 
 
 @kernel
+def normalise(weights: Array) -> bool:
+    """Make them sum to 1, and return whether any is above 0."""
+    total = 0.0
+    for weight in weights:
+        total += weight
+    for i in range(len(weights)):
+        weights[i] /= total or 1.0
+    return total > 0
+
+
+@kernel
 def sample(probabilities: Array, random: Random) -> int:
     # Counting, since a search would branch unpredictably. The margin absorbs rounding.
     point, reached, index = random.uniform() * (1 - 1e-9), 0.0, 0

@@ -14,11 +14,16 @@ class Settings(BaseModel):
     shorthands: ClassVar[dict[str, tuple[str, ...]]] = {}
     """Names that each stand for some inner settings. Where both are given, the inner one wins."""
 
+    defaults: ClassVar[dict[str, object]] = {}
+    """Those that differ from the inherited fields' own."""
+
     @classmethod
     def parse(cls, *layers: Mapping[str, object]) -> Self:
         """Lay each mapping over the defaults and the ones before it. Keys may be dotted."""
         try:
-            return cls.model_validate(merged(cls().model_dump(), *map(cls.spelt_out, layers)))
+            return cls.model_validate(
+                merged(cls().model_dump(), cls.defaults, *map(cls.spelt_out, layers))
+            )
         except ValidationError as error:
             problem = error.errors()[0]
         name = ".".join(map(str, problem["loc"]))

@@ -74,6 +74,7 @@ class ActorHabit(Part):
     def __init__(self, policy: FlatPolicy, planner: Dyna) -> None:
         self.policy, self.planner, self.usual = policy, planner, UsualReward()
         self.memory_size, self.exact = policy.memory_size, False
+        self.outdone = False
 
     def owns(self) -> Sections:
         return {self.policy.learner: "", self.planner: "dyna", self.usual: "usual"}

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from habitus.control.exploration import greedy, highest
+from habitus.control.exploration import greedy, highest, normalise, sample
 from habitus.control.repetition import TRAIL_SIZE, RepetitionPenalty, bucket, extend
 from habitus.control.replay import Replay
 from habitus.core.jit import kernel
@@ -13,7 +13,6 @@ from habitus.core.part import Array, Part, Sections
 from habitus.core.random import Random
 
 _STAMPS = 65_521
-_TRUST = 0.3  # What a factor of e in a plan's advice is worth, in spreads of the values.
 
 
 class NetworkHabit(Part):
@@ -35,6 +34,7 @@ class NetworkHabit(Part):
         adapt_gamma: bool,
     ) -> None:
         self.learner, self.memory_size, self.exact = learner, TRAIL_SIZE, False
+        self.outdone, self.guidance, self.following = False, True, False
         self.penalty, self.recalled = penalty, recalled
         self.curiosity, self.adapt_gamma = curiosity, adapt_gamma
         self.stamps = np.zeros(_STAMPS, np.int32)
@@ -77,6 +77,7 @@ class NetworkHabit(Part):
     @kernel
     def plan(self, reward: float, terminated: bool, truncated: bool) -> None:
         """Replay is its model, and `learn` has used it."""
+        self.learner.guidance = self.outdone * self.learner.margin * (1 - self.learner.gamma) * self._size()
 
     @kernel
     def think(self, look_aheads: int) -> None:
@@ -86,8 +87,11 @@ class NetworkHabit(Part):
     @kernel
     def follow(self, advice: Array, for_reward: bool) -> None:
         """Weights change too slowly for one step, so the advice is a prior on this one choice."""
+        if for_reward:
+            self.learner.advised[self.learner.slot] = greedy(advice)
         for action in range(len(advice)):
-            self.prior[action] = _TRUST * math.log(advice[action] + 1e-4)
+            self.prior[action] = advice[action]
+        self.following = True
 
     @kernel
     def _size(self) -> float:
@@ -130,17 +134,22 @@ class NetworkHabit(Part):
 
     @kernel
     def choose(self) -> int:
-        learner, penalty = self.learner, self.penalty
+        learner, penalty, scale = self.learner, self.penalty, self.learner.values.scale
         learner.look()
-        penalty.apply(learner.q, learner.values.scale, penalty.state, penalty.trail)
-        for action in range(len(self.prior)):
-            learner.q[action] += learner.values.scale * self.prior[action]
-            self.prior[action] = 0
-        return learner.draw()
+        penalty.apply(learner.q, scale, penalty.state, penalty.trail)
+        if not self.following:
+            return learner.draw()
+        policy, best, self.following = self.prior, highest(learner.q), False
+        for action in range(len(policy)):
+            policy[action] *= math.exp(max(learner.q[action] - best, -9 * scale) / scale)
+        normalise(policy)
+        action = sample(policy, learner.random)
+        learner.commit(action, policy[action])
+        return action
 
     @kernel
     def commit(self, action: int, probability: float, least: Array) -> None:
-        self.prior[:] = 0
+        self.following = False
         self.learner.commit(action, probability)
 
     @kernel

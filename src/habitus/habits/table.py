@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from habitus.control.exploration import greedy, sample
+from habitus.control.exploration import greedy, normalise, sample
 from habitus.core.jit import kernel
 from habitus.core.part import Array, Part, Sections, grown
 from habitus.core.random import Random
@@ -21,6 +21,7 @@ class TableHabit(Part):
 
     def __init__(self, learner: SweepingLearner) -> None:
         self.learner, self.memory_size, self.exact = learner, 0, True
+        self.outdone = False
         self.untried, self.following = np.zeros(len(learner.mask)), False
         self.advised = np.zeros(1, np.int16)
 
@@ -69,17 +70,14 @@ class TableHabit(Part):
 
     @kernel
     def choose(self) -> int:
-        learner, policy, total = self.learner, self.untried, 0.0
+        learner, policy = self.learner, self.untried
         visits = learner.sweeper.model.visits[learner.state() * len(policy) :]
-        for action in range(len(policy)):
-            if not self.following:
+        if not self.following:
+            for action in range(len(policy)):
                 policy[action] = learner.mask[action] and not visits[action]
-            total += policy[action]
         self.following = False
-        if not total:
+        if not normalise(policy):
             return learner.choose()
-        for action in range(len(policy)):
-            policy[action] /= total
         action = sample(policy, learner.random)
         learner.commit(action, policy[action])
         return action

@@ -4,6 +4,7 @@ from typing import Protocol
 
 import numpy as np
 
+from habitus.control.exploration import normalise
 from habitus.core.jit import kernel
 from habitus.core.part import Array, Part
 
@@ -55,10 +56,6 @@ class Choices(Part):
     @kernel
     def restrict(self, option: int, mask: Array, policy: Array) -> bool:
         """Put the option's policy over the allowed actions in `policy`, if it has any."""
-        total = 0.0
         for action in range(len(mask)):
             policy[action] = self.policy[option, action] * mask[action]
-            total += policy[action]
-        for action in range(len(mask)):
-            policy[action] /= total or 1.0
-        return total > 0
+        return normalise(policy)

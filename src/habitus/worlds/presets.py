@@ -49,6 +49,7 @@ MAZE: Preset = {
         "high_level": ["area", "object_area"],
         "skill_features": _NEARBY,
         "options": 0,
+        "skills.most": 15,
         "features": ["position", "object"],
         "model_features": ["position", "cargo"],
         "outcomes": ["area", "cargo"],
@@ -69,12 +70,7 @@ MAZE: Preset = {
 
 CLEANER: Preset = {
     "opaca": {"features": _NEARBY},
-    "engine": {
-        "features": _NEARBY,
-        "outcomes": ["area"],
-        "planning": {"budget": 1},
-        "skills.most": 0,
-    },
+    "engine": {"features": _NEARBY, "outcomes": ["area"], "planning": {"budget": 1}},
     "habs": {
         **_PLACE_AND_LOAD,
         "features": [*_NEARBY, "location", "far_radar"],
@@ -139,7 +135,6 @@ FOUR_ROOMS: Preset = {
         "gamma": 0.9,
         "epsilon": 0.3,
         "planning": {"goals": True, "patience": 1},
-        "skills.most": 0,
     },
     "habs": {
         "abstraction": ["area"],

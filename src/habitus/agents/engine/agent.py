@@ -12,12 +12,17 @@ from habitus.agents.environments import Env
 from habitus.agents.opaca.agent import Opaca, OpacaSettings, build_policy
 from habitus.agents.unified.agent import OptionsArgument, UnifiedAgent
 from habitus.agents.unified.build import Builder
+from habitus.agents.unified.settings import UnifiedSettings
 from habitus.agents.wiring import Wiring
 from habitus.core.errors import InputError
 from habitus.core.locks import locked
 from habitus.core.random import Random
+from habitus.core.settings import dotted
 from habitus.core.snapshot import restore, snapshot
 from habitus.habits.actor import ActorHabit, FlatPolicy
+
+_WITH_SKILLS = {"skills.most": UnifiedSettings().skills.most, "options": 0}
+_WITH_NETWORK = _WITH_SKILLS | {"exploring_share": UnifiedSettings().exploring_share}
 
 
 class Engine(UnifiedAgent, Opaca):
@@ -50,8 +55,9 @@ class Engine(UnifiedAgent, Opaca):
         Args:
             env: A Gymnasium environment, its id, or the name of a built-in world.
             seed: Decides every random choice in training.
-            abstraction: A skill ends when this changes: fields of the observation, or a function
-                of it. With `None` the agent looks for one.
+            abstraction: Fields of the observation, or a function of it, whose changes the engine
+                organises into skills. With `None` it looks for one. Left out, it plans with
+                landmarks in the skills' place.
             features: What the habit sees, given in the same way.
             options: Options to plan with. They replace the skills unless you give an abstraction.
             gamma: The task's discount for each step.
@@ -61,13 +67,15 @@ class Engine(UnifiedAgent, Opaca):
             settings: Any others of those that `help(Engine)` lists.
         """
         settings.update(abstraction=abstraction, features=features, options=options, gamma=gamma)
+        if "network" in (approximator, dotted(settings).get("habit.approximator")):
+            settings = _WITH_NETWORK | {key: x for key, x in settings.items() if x is not DEFAULT}
         super().__init__(env, seed=seed, approximator=approximator, planning=planning, **settings)
 
     def adapt_preset(self, preset: dict[str, Any], overridden: set[str]) -> dict[str, Any]:
         """Unless both are asked for, skills and other options exclude each other."""
         preset = super().adapt_preset(preset, overridden)
         if "abstraction" in overridden:
-            return {key: preset[key] for key in preset if key != "skills.most"} | {"options": 0}
+            return preset | _WITH_SKILLS
         return preset | {"skills.most": 0} if "options" in overridden else preset
 
     def builder(self, wiring: Wiring, random: Random) -> Builder:

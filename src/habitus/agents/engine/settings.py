@@ -1,7 +1,7 @@
 """The engine's settings."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BeforeValidator, Field
 
@@ -12,20 +12,21 @@ from habitus.planning.settings import PlanningSettings, PredictionSettings
 
 MAX_PREDICTIONS = 64
 
-_DEFAULTS = {
-    "execute": False,
-    "options": 8,
-    "exploring_share": 0.0,
-    "greedy_evaluation": True,
-    "max_outcomes": 1024,
-}
-
 
 def _listed(value: object) -> object:
     return value.split(";") if isinstance(value, str) else value
 
 
 class EngineSettings(UnifiedSettings, OpacaSettings):
+    defaults: ClassVar[dict[str, object]] = {
+        "execute": False,
+        "options": 8,
+        "skills.most": 0,
+        "exploring_share": 0.0,
+        "greedy_evaluation": True,
+        "max_outcomes": 1024,
+    }
+
     approximator: Literal["auto", "table", "linear", "raw", "network"] = Field(  # type: ignore[assignment]
         "auto",
         description="Of OPACA's actor, as for `opaca`. `network` puts a network with the settings "
@@ -52,11 +53,6 @@ class EngineSettings(UnifiedSettings, OpacaSettings):
         gamma = given.get("gamma")
         is_shared = isinstance(gamma, float) and 0 < gamma < 1
         return merged(dict.fromkeys(("high.gamma", "habit.gamma") * is_shared, gamma), given)
-
-
-for _name, _default in _DEFAULTS.items():
-    EngineSettings.model_fields[_name].default = _default
-EngineSettings.model_rebuild(force=True)
 
 
 class ActorSettings(OpacaSettings):

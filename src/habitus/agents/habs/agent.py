@@ -7,13 +7,12 @@ from habitus.agents.agent import DEFAULT, ViewArgument
 from habitus.agents.environments import Env
 from habitus.agents.unified.agent import OptionsArgument, UnifiedAgent
 from habitus.agents.unified.settings import UnifiedSettings
-from habitus.planning.settings import ModelSettings
 
 
 class HabsSettings(UnifiedSettings):
     shorthands: ClassVar[dict[str, tuple[str, ...]]] = {"gamma": ("high.gamma", "habit.gamma")}
 
-    models: ModelSettings = ModelSettings(step_size=0.3, lam=0.9)
+    defaults: ClassVar[dict[str, object]] = {"models": {"step_size": 0.3, "lam": 0.9}}
 
 
 class Habs(UnifiedAgent):

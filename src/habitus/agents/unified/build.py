@@ -89,7 +89,7 @@ class Builder:
         ):
             return NoSkills()
         builder = SkillsBuilder(settings, self.wiring, self.features, self.choices, self.random)
-        skills = builder.build(patient=self.has_actor and not settings.execute)
+        skills = builder.build()
         self.places, self.discovers = places_of(skills.layer.abstraction), builder.discovers
         return skills
 

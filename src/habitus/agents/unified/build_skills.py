@@ -42,13 +42,13 @@ class SkillsBuilder:
             "context", np.array([UNUSED]) if self.discovers else NOTHING, 1
         )
 
-    def build(self, patient: bool) -> Skills:
+    def build(self) -> Skills:
         columns = self.wiring.columns
         watched = np.union1d(self.features, self.skill_view) if self.discovers else NOTHING
         spans, whole = (columns.high - columns.low)[watched], columns.kinds[watched] != "real"
         effects = EffectCounts(watched, len(self.wiring.mask), spans, whole)
         ended = int(self.ended[0])
-        return Skills(self.hierarchy(), effects, self.context, ended, patient and self.discovers)
+        return Skills(self.hierarchy(), effects, self.context, ended)
 
     def hierarchy(self) -> GrowingLayer:
         """Layers are built from the top down, since each holds the one above it."""

@@ -69,6 +69,7 @@ class Step(Part):
         self.models.learn(state, reward, terminated, truncated)
 
         # 5. Planning changes the habit, through the models of actions and options.
+        self.habit.outdone = self.turns.habit_is_outdone()
         self.habit.plan(reward, terminated, truncated)
 
         # 6. The next action.
@@ -95,7 +96,7 @@ class Step(Part):
     def _choose(self, reading: Array) -> int:
         """The plan over options leads in its own turns, and wherever the habit knows nothing."""
         habit, skills, state, mode = self.habit, self.skills, self.state, self.turns.mode
-        if not skills.awake or (mode == HABITUAL and habit.knows(reading)):
+        if not skills.advising or (mode == HABITUAL and habit.knows(reading)):
             skills.release()
         elif self.execute:
             action = skills.choose(reading, mode == CURIOUS)
@@ -137,7 +138,7 @@ class Step(Part):
     def act(self, reading: Array, memory: Array, deterministic: bool, random: Random) -> int:
         """The habit's action, unless options may run and it is ignorant or has been outdone."""
         habit = self.habit
-        if self.execute and self.skills.awake:
+        if self.execute and self.skills.advising:
             if not habit.knows(reading) or (self.turns.habit_is_outdone() and not habit.exact):
                 return self.skills.act(reading, memory, deterministic, random)
             memory[SKILL], memory[AGE] = NO_ACTION, 0

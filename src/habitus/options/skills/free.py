@@ -5,7 +5,7 @@ from typing import ClassVar
 import numpy as np
 
 from habitus.control.chooser import NO_ACTION
-from habitus.control.exploration import sample
+from habitus.control.exploration import normalise, sample
 from habitus.control.repetition import RepetitionPenalty, bucket
 from habitus.core.jit import kernel
 from habitus.core.part import Array, Part
@@ -69,12 +69,10 @@ class FreeSkill(Part):
 
     @kernel
     def _weigh(self, state: float) -> None:
-        policy, total = self.advice, 0.0
+        policy = self.advice
         for action in range(len(policy)):
             policy[action] = self.mask[action] * self.weights[self.results[_entry(state, action)]]
-            total += policy[action]
-        for action in range(len(policy)):
-            policy[action] /= total
+        normalise(policy)
 
 
 @kernel

@@ -10,7 +10,7 @@ from habitus.core.jit import kernel
 from habitus.core.part import Array, Part, Sections, ignore
 from habitus.core.random import Random
 from habitus.options.choices import Choices
-from habitus.options.skills.discovery import SLOTS, UNUSED, EffectCounts, Quantiser
+from habitus.options.skills.discovery import SLOTS, EffectCounts, Quantiser
 from habitus.options.skills.growing import GOING_ON, TERMINATED, TRUNCATED, GrowingLayer
 
 _ENDING = 4.0  # It outweighs whatever else changed, so that finishing is a skill of its own.
@@ -18,10 +18,7 @@ _HOPELESS = math.exp(-2)  # A skill's value when it expects to arrive only as it
 
 
 class Skills(Part):
-    """The lowest layer of the hierarchy, and the search for its abstraction.
-
-    If they are `patient`, skills sleep and cost nothing until an abstraction has been found.
-    """
+    """The lowest layer of the hierarchy, and the search for its abstraction."""
 
     saved = ("revised",)
     section = "discovery"
@@ -33,12 +30,11 @@ class Skills(Part):
         effects: EffectCounts,
         context: Quantiser,
         ended: int,
-        patient: bool,
     ) -> None:
         """`ended` is the column that shows skills an episode's end as one more kind of change."""
         self.layer, self.effects, self.context, self.ended = layer, effects, context, ended
         self.advice, self.memory_size = layer.advice, layer.memory_size
-        self.patient, self.revised = patient, False
+        self.revised, self.advising = False, True
         self.restored()
 
     def owns(self) -> Sections:
@@ -46,14 +42,11 @@ class Skills(Part):
 
     def restored(self) -> None:
         self.layer.choices.live = self.layer.given + self.layer.clusters.used
-        found = np.any(self.layer.abstraction.quantiser.sources != UNUSED)
-        self.awake = bool(found) or not self.patient
 
     def discover(self) -> bool:
         """Add to the abstraction any columns that have earned a place. Returns whether one did."""
         added = self.effects.extend(self.layer.abstraction.quantiser, self.context)
         self.revised |= added
-        self.restored()
         return added
 
     @kernel
@@ -65,8 +58,7 @@ class Skills(Part):
 
     @kernel
     def start(self, reading: Array) -> None:
-        if self.awake:
-            self.layer.start(reading)
+        self.layer.start(reading)
 
     @kernel
     def learn(
@@ -75,7 +67,7 @@ class Skills(Part):
         if self.revised:  # The abstraction has gained a column, which no skill brought about.
             self.revised = False
             self.start(reading)
-        elif self.awake:
+        else:
             ending = TERMINATED if terminated else TRUNCATED if truncated else GOING_ON
             self.layer.observe(reading, action, action, reward, self.layer.gamma, ending)
 
@@ -127,7 +119,7 @@ class NoSkills(Part):
     """In the place of `Skills`, so that an agent without them compiles none of their code."""
 
     def __init__(self) -> None:
-        self.advice, self.memory_size, self.awake = np.zeros(0), 0, False
+        self.advice, self.memory_size, self.advising = np.zeros(0), 0, False
 
     locate = start = learn = describe = choose = advise = for_reward = ignore
     release = forget_rewards = act = ignore
