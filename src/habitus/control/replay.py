@@ -37,7 +37,7 @@ class Replay(Chooser):
     growing = ("taken", "rewards", "bonuses", "ends", "winners", "masks", "advised")
     saved = (
         *("slot", "action", "probability", "policy", "winner", "live", "gamma", "seen", "debt"),
-        *("bonus_weight", "noted", "notes"),
+        *("bonus_weight", "guidance", "noted", "notes"),
         *growing,
     )
     section = "replay"
@@ -62,7 +62,8 @@ class Replay(Chooser):
         self.rewards, self.bonuses = np.zeros(slots), np.zeros(slots, np.float32)
         self.ends, self.winners = np.zeros(slots, np.bool_), np.zeros(slots, np.int16)
         self.masks = np.zeros((slots, len(mask)), np.bool_)
-        self.advised, self.guidance, self.margin = np.zeros(slots, np.int16), 0.0, 0.0
+        self.advised, self.guidance = np.zeros(slots, np.bool_), 0.0
+        """Whether a step followed a plan, and what that pays."""
         self.noted = np.zeros((self.policies, _NOTED), np.int64)
         self.notes = np.zeros(self.policies, np.int64)
 
@@ -93,7 +94,7 @@ class Replay(Chooser):
         self.policy, self.seen = policy, self.seen + 1
         self.slot = self.seen % len(self.taken)
         self.taken[self.slot], self.bonuses[self.slot] = NO_ACTION, 0
-        self.advised[self.slot] = NO_ACTION
+        self.advised[self.slot] = False
         self.values.features.encode(reading, self.slot, True)
         self.values.spreader.note(self.values.features.dense[self.slot])
         for action in range(len(self.mask)):
@@ -211,8 +212,8 @@ class Replay(Chooser):
     def _reward(self, slot: int, policy: int) -> float:
         if self.ends[slot] and self.winners[slot] != policy:
             return self.mismatch
-        advised = self.guidance * (self.advised[slot] == self.taken[slot])
-        return self.rewards[slot] + self.bonus_weight * self.bonuses[slot] + advised
+        bonus = self.bonus_weight * self.bonuses[slot] + self.guidance * self.advised[slot]
+        return self.rewards[slot] + bonus
 
     @kernel
     def _follow_scale(self, count: int) -> None:

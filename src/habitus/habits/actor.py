@@ -6,7 +6,7 @@ from habitus.control.exploration import Explorer, greedy
 from habitus.control.settings import ActorCriticSettings
 from habitus.control.usual import UsualReward
 from habitus.core.jit import kernel
-from habitus.core.part import Array, Part, Sections
+from habitus.core.part import Array, Part, Sections, ignore
 from habitus.core.random import Random
 from habitus.planning.dyna import Dyna
 from habitus.planning.state import State
@@ -74,14 +74,11 @@ class ActorHabit(Part):
     def __init__(self, policy: FlatPolicy, planner: Dyna) -> None:
         self.policy, self.planner, self.usual = policy, planner, UsualReward()
         self.memory_size, self.exact = policy.memory_size, False
-        self.outdone = False
 
     def owns(self) -> Sections:
         return {self.policy.learner: "", self.planner: "dyna", self.usual: "usual"}
 
-    @kernel
-    def start(self, reading: Array) -> None:
-        pass
+    start = trust = ignore
 
     @kernel
     def learn(self, reading: Array, reward: float, terminated: bool) -> bool:

@@ -22,6 +22,9 @@ class Habit(Protocol):
     def plan(self, reward: float, terminated: bool, truncated: bool) -> None:
         """Spend one step's budget of backups, once options and models have seen the step."""
 
+    def trust(self, outdone: bool) -> None:
+        """Hear whether the plan over options has lately earned more."""
+
     def think(self, look_aheads: int) -> None:
         """Plan beyond the budget."""
 

@@ -5,11 +5,12 @@ from typing import ClassVar
 
 import numpy as np
 
+from habitus.control.chooser import NO_ACTION
 from habitus.control.exploration import greedy, highest, normalise, sample
 from habitus.control.repetition import TRAIL_SIZE, RepetitionPenalty, bucket, extend
 from habitus.control.replay import Replay
 from habitus.core.jit import kernel
-from habitus.core.part import Array, Part, Sections
+from habitus.core.part import Array, Part, Sections, ignore
 from habitus.core.random import Random
 
 _STAMPS = 65_521
@@ -22,7 +23,7 @@ class NetworkHabit(Part):
     and the `recalled` columns show the network what it has just seen and done.
     """
 
-    saved = ("stamps", "episode", "since", "quickest", "largest", "unit")
+    saved = ("stamps", "episode", "since", "quickest", "largest", "advised", "unit")
     constants: ClassVar = {"curiosity_buckets": _STAMPS}
 
     def __init__(
@@ -31,10 +32,11 @@ class NetworkHabit(Part):
         penalty: RepetitionPenalty,
         recalled: Array,
         curiosity: float,
+        guidance: float,
         adapt_gamma: bool,
     ) -> None:
         self.learner, self.memory_size, self.exact = learner, TRAIL_SIZE, False
-        self.outdone, self.guidance, self.following = False, True, False
+        self.guidance, self.advised, self.following = guidance, NO_ACTION, False
         self.penalty, self.recalled = penalty, recalled
         self.curiosity, self.adapt_gamma = curiosity, adapt_gamma
         self.stamps = np.zeros(_STAMPS, np.int32)
@@ -47,7 +49,7 @@ class NetworkHabit(Part):
 
     @kernel
     def start(self, reading: Array) -> None:
-        self.episode, self.since = (self.episode + 1) % 2**31, 0
+        self.episode, self.since, self.advised = (self.episode + 1) % 2**31, 0, NO_ACTION
         self.penalty.trail[:] = 0
         self.penalty.state = self._recall(reading, self.penalty.trail)
         self.learner.begin(reading, 0)
@@ -56,6 +58,7 @@ class NetworkHabit(Part):
     def learn(self, reading: Array, reward: float, terminated: bool) -> bool:
         learner, penalty = self.learner, self.penalty
         last, notes = learner.slot, learner.notes[0]
+        learner.advised[last], self.advised = learner.action == self.advised, NO_ACTION
         extend(penalty.trail, penalty.state, learner.action)
         penalty.state = self._recall(reading, penalty.trail)
         if reward and not self.unit and self.curiosity:
@@ -74,10 +77,12 @@ class NetworkHabit(Part):
             learner.bonus_weight = self.curiosity * (1 - learner.gamma) * self._size()
         return False
 
+    plan = ignore  # Replay is its model, and `learn` has used it.
+
     @kernel
-    def plan(self, reward: float, terminated: bool, truncated: bool) -> None:
-        """Replay is its model, and `learn` has used it."""
-        self.learner.guidance = self.outdone * self.learner.margin * (1 - self.learner.gamma) * self._size()
+    def trust(self, outdone: bool) -> None:
+        """While the plan earns more, every remembered step that followed it pays a little."""
+        self.learner.guidance = outdone * self.guidance * (1 - self.learner.gamma) * self._size()
 
     @kernel
     def think(self, look_aheads: int) -> None:
@@ -87,8 +92,7 @@ class NetworkHabit(Part):
     @kernel
     def follow(self, advice: Array, for_reward: bool) -> None:
         """Weights change too slowly for one step, so the advice is a prior on this one choice."""
-        if for_reward:
-            self.learner.advised[self.learner.slot] = greedy(advice)
+        self.advised = greedy(advice) if for_reward else NO_ACTION
         for action in range(len(advice)):
             self.prior[action] = advice[action]
         self.following = True

@@ -33,6 +33,11 @@ class HabitSettings(ReplaySettings):
         ge=0,
         description="What endless new discrete observations are worth, in largest rewards",
     )
+    guidance: float = Field(
+        default=0.5,
+        ge=0,
+        description="For a network: what always following a better plan is worth, in largest rewards",
+    )
     recall: int = Field(
         default=3,
         ge=0,

@@ -4,7 +4,7 @@ import numpy as np
 
 from habitus.control.exploration import greedy, normalise, sample
 from habitus.core.jit import kernel
-from habitus.core.part import Array, Part, Sections, grown
+from habitus.core.part import Array, Part, Sections, grown, ignore
 from habitus.core.random import Random
 from habitus.core.snapshot import require_within
 from habitus.planning.learner import SweepingLearner
@@ -21,7 +21,6 @@ class TableHabit(Part):
 
     def __init__(self, learner: SweepingLearner) -> None:
         self.learner, self.memory_size, self.exact = learner, 0, True
-        self.outdone = False
         self.untried, self.following = np.zeros(len(learner.mask)), False
         self.advised = np.zeros(1, np.int16)
 
@@ -55,6 +54,8 @@ class TableHabit(Part):
     @kernel
     def plan(self, reward: float, terminated: bool, truncated: bool) -> None:
         self.learner.sweeper.sweep(self.learner.sweeper.sweeps)
+
+    trust = ignore  # Its values are exact.
 
     @kernel
     def think(self, look_aheads: int) -> None:

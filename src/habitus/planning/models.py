@@ -6,6 +6,7 @@ Each option is one question of a horde. If it runs from s for K steps and ends w
     STEPS   1 + γ + … + γᴷ⁻¹              OUTCOMES + z  γᴷ
 """
 
+import math
 from typing import ClassVar
 
 import numpy as np
@@ -15,13 +16,13 @@ from habitus.approximators.sparse_linear import SparseLinear
 from habitus.core.jit import kernel
 from habitus.core.part import Array, Part, Sections
 from habitus.features.aggregation import ELSEWHERE, Outcomes
-from habitus.features.basis import Basis, copy_features, squared_length
+from habitus.features.basis import Basis, copy_features
 from habitus.options.choices import Choices
 from habitus.planning.predictors import ENDED, OUTCOMES, REWARD, STEPS, Predictors
 from habitus.planning.settings import ModelSettings
 from habitus.planning.state import State
 
-_FORGETTING, _RAREST = 0.02, 0.01
+_LEAST_STEP = 0.02  # As a share of the first, so that models can follow a skill that changes.
 
 
 @kernel(reorder=True, long_loops=True)
@@ -60,17 +61,16 @@ class OptionModels(Part):
         self.predictors = Predictors(options, basis, signals, settings)
         self.x, self.x_last = basis.blank(), basis.blank()
         self.shares_state, self.goals, self.last_end = False, False, ENDED
-        self.frequencies, self.behaviour = (
-            SparseLinear(basis, actions * estimates),
-            np.ones(actions),
-        )
+        self.estimates, self.settling = estimates, settings.settling or 0.0
+        self.visits = SparseLinear(basis, actions * (estimates or self.settling > 0))
+        self.step_size, self.counts = settings.step_size, np.ones(actions)
 
     def owns(self) -> Sections:
         basis: Sections = {} if self.shares_state else {self.basis: ""}
         return basis | {
             self.predictors: "",
             self.outcomes: "outcomes",
-            self.frequencies: "frequencies",
+            self.visits: "visits",
         }
 
     def mostly_zero(self) -> dict[str, tuple[int, ...]]:
@@ -89,22 +89,28 @@ class OptionModels(Part):
     def forget(self, changed: Array) -> None:
         """Start again if the models rest on the `changed` columns, whose meaning is new."""
         if np.isin(changed, np.append(self.outcomes.columns, self.basis.states.columns)).any():
-            self.predictors.forget()
+            self.predictors.forget(self.choices.live)
+            self.visits.cells[:] = 0
             self.outcomes.forget()
 
     @kernel
     def weigh(self, state: State) -> None:
         """Work out what the transition that is under way says about each option."""
-        frequencies, behaviour, action = self.frequencies, self.behaviour, state.action
-        if not frequencies.cells.shape[1]:
+        x, visits, counts, action = self.x, self.visits.cells, self.counts, state.action
+        for other in range(visits.shape[1]):
+            counts[other] = 1
+            for i in range(len(x)):
+                counts[other] += visits[int(x[i, 0]), other] * abs(x[i, 1]) / len(x)
+        if visits.shape[1]:
+            for i in range(len(x)):
+                visits[int(x[i, 0]), action] += abs(x[i, 1])
+        if self.settling:
+            share = max(1 / math.sqrt(1 + (counts[action] - 1) / self.settling), _LEAST_STEP)
+            self.predictors.alphas[:] = self.step_size * share
+        if self.estimates:
+            self.choices.weigh(action, counts[action], counts)
+        else:
             self.choices.weigh(action, state.probability, state.least)
-            return
-        rate = _FORGETTING / max(squared_length(self.x), 1e-9)
-        for other in range(len(behaviour)):
-            estimate = 1 / len(behaviour) + frequencies.value(self.x, other)
-            frequencies.add(self.x, other, rate * ((other == action) - estimate))
-            behaviour[other] = max(estimate, _RAREST)
-        self.choices.weigh(action, behaviour[action], behaviour)
 
     @kernel
     def see(self, reading: Array, state: State) -> None:

@@ -13,7 +13,7 @@ from habitus.horde.learner import GvfLearner
 from habitus.horde.question import Question
 from habitus.horde.rules import Terms
 from habitus.horde.state import bytes_needed, layout
-from habitus.planning.settings import ModelSettings
+from habitus.planning.settings import HordeSettings
 
 REWARD, STEPS, ENDED, OUTCOMES = range(4)
 """A model's signals. From `OUTCOMES` on there is one for each outcome."""
@@ -24,7 +24,7 @@ MAX_BYTES = 4 * 10**9
 class Predictors(Part):
     """A question for each option. Write the step's terms into `seen`, then call `learn`."""
 
-    def __init__(self, count: int, basis: Basis, signals: int, settings: ModelSettings) -> None:
+    def __init__(self, count: int, basis: Basis, signals: int, settings: HordeSettings) -> None:
         self.count, self.tabular = count, basis.tabular
         self.rows = int(min(basis.most, settings.max_features)) if count else 1
         rule = "td" if basis.one_hot else "tdrc"  # Only a table is stable uncorrected.
@@ -36,17 +36,20 @@ class Predictors(Part):
         questions = [Question(lam=settings.lam)] * max(count, 1)
         self.horde = GvfLearner(self.rows, signals, questions, True, rule, lazy=True)
         self.seen = self.horde.transition
+        self.alphas = self.seen.terms[Terms._fields.index("alpha")]
         self.set_step_size(settings.step_size)
         self.prediction = np.zeros(signals, float32)
 
     def owns(self) -> Sections:
         return {self.horde: "horde"}
 
-    def forget(self) -> None:
+    def forget(self, live: int) -> None:
         horde = self.horde
         helpers = horde.helper_base, horde.helper_credit, horde.helper_overlap
         for weights in (horde.base, horde.credit, *helpers):
-            weights[weights != 0] = 0  # Memory that was never written stays unallocated.
+            weights[:live][weights[:live] != 0] = (
+                0  # Memory that was never written stays unallocated.
+            )
 
     def set_step_size(self, step_size: float) -> None:
         """It is divided by the largest x·x so far, and cut where a long trace would overshoot."""

@@ -5,7 +5,7 @@ from pydantic import Field
 from habitus.core.settings import Settings
 
 
-class ModelSettings(Settings):
+class HordeSettings(Settings):
     step_size: float = Field(default=0.2, ge=0, le=1, description="Divided by x·x")
     lam: float = Field(default=0.5, ge=0, le=1, description="Trace decay λ")
     max_features: int = Field(
@@ -16,7 +16,13 @@ class ModelSettings(Settings):
     )
 
 
-class PredictionSettings(ModelSettings):
+class ModelSettings(HordeSettings):
+    settling: float | None = Field(
+        default=None, gt=0, description="An action's step is divided by √(1 + its visits ÷ this)"
+    )
+
+
+class PredictionSettings(HordeSettings):
     step_size: float = Field(default=0.03, ge=0, le=1, description="Divided by x·x")
     lam: float = Field(default=0.95, ge=0, le=1, description="Near 1, so that memories can form")
     gamma: float = Field(default=0.99, gt=0, lt=1, description="Their discount for each step")

@@ -12,7 +12,9 @@ from habitus.agents.unified.settings import UnifiedSettings
 class HabsSettings(UnifiedSettings):
     shorthands: ClassVar[dict[str, tuple[str, ...]]] = {"gamma": ("high.gamma", "habit.gamma")}
 
-    defaults: ClassVar[dict[str, object]] = {"models": {"step_size": 0.3, "lam": 0.9}}
+    defaults: ClassVar[dict[str, object]] = {
+        "models": {"step_size": 0.9, "lam": 0.7, "settling": 2}
+    }
 
 
 class Habs(UnifiedAgent):

@@ -154,4 +154,11 @@ class Builder:
         inputs = np.append(view, recalled)
         learner = make_replay(wiring.columns, inputs, wiring.mask, settings, self.random)
         learner.gamma, penalty = settings.gamma or 0.0, RepetitionPenalty(view, settings.boredom)
-        return NetworkHabit(learner, penalty, recalled, settings.curiosity * discrete, adapt_gamma)
+        return NetworkHabit(
+            learner,
+            penalty,
+            recalled,
+            settings.curiosity * discrete,
+            settings.guidance,
+            adapt_gamma,
+        )

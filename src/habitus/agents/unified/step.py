@@ -69,7 +69,7 @@ class Step(Part):
         self.models.learn(state, reward, terminated, truncated)
 
         # 5. Planning changes the habit, through the models of actions and options.
-        self.habit.outdone = self.turns.habit_is_outdone()
+        self.habit.trust(self.turns.habit_is_outdone())
         self.habit.plan(reward, terminated, truncated)
 
         # 6. The next action.

@@ -11,9 +11,10 @@ _BLANK = (
     "*.advice",
     "*.for_reward",
     "*.model.streaks",
-    "habit.advised",
+    "*.advised",
+    "*.guidance",
     "habit.dyna.largest",
-    "models.frequencies",
+    "models.visits",
 )
 _BLANK_BY_KIND = {
     "habs": ("state.*", "options.*", "models.*"),
