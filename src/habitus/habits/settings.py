@@ -36,7 +36,7 @@ class HabitSettings(ReplaySettings):
     guidance: float = Field(
         default=0.5,
         ge=0,
-        description="For a network: what always following a better plan is worth, in largest rewards",
+        description="For a network: what always following a better plan pays, in largest rewards",
     )
     recall: int = Field(
         default=3,
