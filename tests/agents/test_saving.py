@@ -149,7 +149,7 @@ def test_normalising_wrappers_keep_their_statistics(tmp_path):
     assert env.env.update_running_mean
 
 
-@pytest.mark.parametrize("name", ["discount", "visits", "scales", "shares"])
+@pytest.mark.parametrize("name", ["discount", "visits", "scales", "shares", "scalars"])
 def test_a_negative_discount_or_weight_is_refused(name, tmp_path):
     habitus.Habs("four-rooms").learn(500).save(path := tmp_path / "agent")
     saved = read_saved(path)

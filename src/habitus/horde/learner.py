@@ -9,6 +9,7 @@ from numpy import float32
 
 from habitus.core.jit import kernel
 from habitus.core.part import Array, Part, Sections
+from habitus.core.snapshot import require_within
 from habitus.core.vectors import aligned_rows
 from habitus.horde import rules, state, sweeps, traces
 from habitus.horde.question import Question
@@ -86,6 +87,8 @@ class GvfLearner(Part):
         return state.weights_of(self.base, self.trace, self.credit)
 
     def restored(self) -> None:
+        if not self.corrected:  # It has no stamps, which a small fade would have it rewrite.
+            require_within("fade", TraceScalars(*self.scalars.T).fade, 1, np.inf)
         self.diverged = -1
         if self.transition.sparse:
             self.live[:], self.live_count[:] = state.live_rows(self.trace)
