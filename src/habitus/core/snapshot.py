@@ -51,7 +51,8 @@ def snapshot(root: Part) -> dict[str, Array]:
 def restore(root: Part, arrays: Mapping[str, Array], blank: Sequence[str] = ()) -> None:
     """Fill a newly built `root` from a snapshot, refusing one that does not fit it.
 
-    A field whose name matches a pattern in `blank` may be missing, and then stays as it was built.
+    A field whose name matches a pattern in `blank` may be missing. It then stays as it was built,
+    with zeros for any further rows.
     """
     expected = {name for name, _, _ in fields(root)} | {name + _NONZERO for name in _sparse(root)}
     if extra := set(arrays) - expected:

@@ -6,7 +6,7 @@ import numpy as np
 
 from habitus.core.migrations.names import Arrays, holders
 
-# New arrays that start as in a new agent, with zeros for each state seen. `*` is any text.
+# New arrays that start as in a new agent; one that grows gets rows of zeros. `*` is any text.
 _BLANK = (
     "*.advice",
     "*.for_reward",
