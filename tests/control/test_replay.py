@@ -28,7 +28,7 @@ def network():
     network = Network(coding, POLICIES, ACTIONS, HIDDEN, rng)
     network.weights[network.first_output :] = rng.normal(0, 0.1, (8, HIDDEN))
     for inputs in [[0.5, 0, -0.25, 1], [0.1, 0, 0.25, -1], [-0.3, 0, 0, 0.6]]:
-        network.spreader.note(np.float32(inputs))
+        network.standardiser.note(np.float32(inputs))
     return network
 
 

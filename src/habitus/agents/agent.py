@@ -13,14 +13,14 @@ from pydantic import BeforeValidator
 from habitus.agents import copying, prediction, saving
 from habitus.agents.assembly import AgentSettings, Assembly
 from habitus.agents.drivers import Machine, PythonDriver
-from habitus.agents.environments import Env, Observation, opened, preset_for, second_env, twin_maker
+from habitus.agents.environments import Env, opened, preset_for, second_env, twin_maker
 from habitus.agents.progress import progress_bar as show_progress
 from habitus.agents.wiring import Wiring
 from habitus.core.errors import InputError, whole_number
 from habitus.core.files import FilePath, Saved, write_saved
 from habitus.core.interrupts import deferred_interrupt
 from habitus.core.locks import locked
-from habitus.features.reader import Function
+from habitus.features.reader import Function, Observation
 from habitus.worlds.world import World
 
 # Steps run in chunks of about this long: tables grow, and Ctrl-C is heard, between them.

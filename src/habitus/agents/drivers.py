@@ -6,7 +6,7 @@ from typing import ClassVar, NamedTuple, Protocol
 
 from numpy.typing import ArrayLike
 
-from habitus.agents.environments import Env, Observation
+from habitus.agents.environments import Env
 from habitus.agents.examples import Examples
 from habitus.agents.task import Task
 from habitus.control.chooser import NO_ACTION
@@ -17,7 +17,7 @@ from habitus.core.snapshot import require_within
 from habitus.features.choice import TILINGS
 from habitus.features.columns import FEW_COLUMNS
 from habitus.features.percept import Percept
-from habitus.features.reader import Reader
+from habitus.features.reader import Observation, Reader
 from habitus.worlds.world import Dynamics, World
 
 

@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any
 
 import gymnasium
 from gymnasium import spaces
@@ -21,8 +21,6 @@ SPARE_SEED = 2**31 - 1
 """For trying an environment out, so that a seed that it fails on costs that run alone."""
 
 Env = gymnasium.Env[Any, Any]
-Observation: TypeAlias = Any
-"""Whatever an environment's space holds: a number, an array, or a tuple or dict of them."""
 
 _OLD_GYM = (
     "comes from the old `gym` package, and habitus needs Gymnasium. Import gymnasium in the place "

@@ -8,12 +8,11 @@ from contextlib import suppress
 
 import numpy as np
 
-from habitus.agents.environments import Observation
 from habitus.agents.wiring import Json, Wiring
 from habitus.core.errors import InputError
 from habitus.core.part import Array
 from habitus.features.keys import PlainlyKeyed, plain
-from habitus.features.reader import Function
+from habitus.features.reader import Function, Observation
 
 _SPACING = 1.25  # Each is taken this much later than the last, so they span all of training.
 _MOST_NUMBERS, _FEWEST = 2**15, 4

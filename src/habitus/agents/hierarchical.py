@@ -1,16 +1,17 @@
 """What the agents with skills share."""
 
 import warnings
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 
 from pydantic import Field
 
 from habitus.agents.agent import Agent, AgentSettings, View
+from habitus.agents.drivers import Machine
 from habitus.agents.unified.adopted import Skill, skills_of
 from habitus.core.locks import locked
 from habitus.core.part import Array
 from habitus.options.skills.diagnosis import Finding, diagnose
-from habitus.options.skills.layer import SKILL
+from habitus.options.skills.layer import SKILL, Layer
 
 _FIRST_REVIEW = 200
 
@@ -29,19 +30,31 @@ class HierarchySettings(AgentSettings):
     )
 
 
-class Hierarchical(Agent):
+_S = TypeVar("_S", bound=HierarchySettings)
+_M = TypeVar("_M", bound=Machine)
+
+
+class Hierarchical(Agent[_S, _M]):
     views: ClassVar[tuple[str, ...]] = ("abstraction", "behaviour", "high_level", "skill_features")
     _reviewed = False
 
     @property
-    def layer(self) -> Any:
+    def has_skills(self) -> bool:
+        return True
+
+    @property
+    def layer(self) -> Layer:
         """The layer of skills that choose the task's actions."""
-        return self.machine
+        raise NotImplementedError
 
     @locked
     def options(self, greedy: bool = True) -> list[Skill]:
-        """A copy of each skill as an option, for `Engine(options=...)`."""
-        return skills_of(self, greedy)
+        """A copy of each skill as an option, to pass to `Habs` or `Engine` as their `options`.
+
+        Args:
+            greedy: Whether each takes its best action. Otherwise it explores as in training.
+        """
+        return skills_of(self, self.layer, greedy)
 
     def running_skill(self, state: Array) -> int | None:
         return int(state[SKILL]) if state[SKILL] >= 0 else None

@@ -9,11 +9,11 @@ from numpy.typing import ArrayLike
 
 from habitus.agents.agent import Agent
 from habitus.agents.drivers import Transition
-from habitus.agents.environments import Observation
 from habitus.agents.wiring import Wiring
 from habitus.core.errors import InputError
 from habitus.core.part import Array
 from habitus.features.choice import choose_coding, suitable_approximator
+from habitus.features.reader import Observation
 from habitus.features.tiles import Tiles, Tiling, one_hot, tilings
 from habitus.horde.horde import Horde
 from habitus.horde.question import Question

@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from habitus.agents.assembly import Assembly
-from habitus.agents.environments import Observation
 from habitus.core.errors import InputError
 from habitus.core.part import Array
 from habitus.features.columns import Field
 from habitus.features.keys import member, plain
+from habitus.features.reader import Observation
 
 
 def predict(

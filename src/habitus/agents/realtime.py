@@ -4,12 +4,14 @@ import math
 import time
 from collections.abc import Callable
 from numbers import Real
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
 from habitus.agents.agent import Agent
+from habitus.agents.engine.agent import Engine
 from habitus.core.errors import InputError
+from habitus.habits.actor import ActorHabit
 
 MAX_STEPS = 10**8
 _ROOM = 2**15  # Steps for which tables grow in advance.
@@ -98,11 +100,11 @@ def _get_ready(agent: Agent, steps: int) -> None:
 class _Thinker:
     """Plans in slices that are short beside the period, whatever a look-ahead costs."""
 
-    def __init__(self, agent: Any, clock: Any, period: float) -> None:
+    def __init__(self, agent: Agent, clock: TimeSource, period: float) -> None:
         self.agent, self.now, self.slice = agent, clock.perf_counter, _SLICE * period
-        self.planner = agent.machine.habit.planner if getattr(agent, "has_actor", False) else None
-        self.batch, self.spent = 1, 0
-        if self.planner:
+        self.batch, self.spent, self.planner = 1, 0, None
+        if isinstance(agent, Engine) and isinstance(agent.machine.habit, ActorHabit):
+            self.planner = agent.machine.habit.planner
             agent.plan(0)
 
     def think(self, until: float) -> None:

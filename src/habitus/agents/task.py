@@ -6,9 +6,10 @@ from typing import SupportsFloat
 
 from numpy.typing import ArrayLike
 
-from habitus.agents.environments import Env, Observation
+from habitus.agents.environments import Env
 from habitus.core.errors import InputError
 from habitus.features.columns import MASK_KEY
+from habitus.features.reader import Observation
 
 # What goes wrong in these modules is the form of a call or its result, not the user's own code.
 _CALLERS = (

@@ -1,25 +1,36 @@
 """Learning from the steps of another policy."""
 
 from numbers import Real
+from typing import Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from habitus.agents.agent import Agent
-from habitus.agents.drivers import Transition
-from habitus.agents.environments import Observation
+from habitus.agents.agent import Agent, AgentSettings
+from habitus.agents.drivers import Machine, Transition
 from habitus.agents.task import checked_reward
 from habitus.control.chooser import NO_ACTION
 from habitus.core.errors import InputError
 from habitus.core.locks import locked
 from habitus.core.part import Array
+from habitus.features.reader import Observation
+from habitus.planning.state import State
 
 _ROOM = 256  # Watched steps for which tables grow at once.
 
 
-class OffPolicyAgent(Agent):
-    """One whose machine has a `state`, and can `commit` to an action that it did not choose."""
+class OffPolicyMachine(Machine, Protocol):
+    state: State
 
+    def commit(self, action: int, probability: float, least: Array) -> None:
+        """Note an action that another policy chose. `least` bounds every action's probability."""
+
+
+_S = TypeVar("_S", bound=AgentSettings)
+_M = TypeVar("_M", bound=OffPolicyMachine)
+
+
+class OffPolicyAgent(Agent[_S, _M]):
     _watched: tuple[int, bytes] | None = None
     _least_probability = 1.0
 

@@ -1,12 +1,11 @@
 """One small network for each action, so that actions do not interfere (as on the HABS slides)."""
 
-from typing import Any
-
 import numpy as np
 
 from habitus.approximators.linear import Linear
 from habitus.core.jit import kernel
 from habitus.core.part import Array, Part, Sections
+from habitus.features.coding import Coding
 
 _INITIAL_WEIGHT = 0.1
 
@@ -19,13 +18,13 @@ def _squash(units: Array) -> None:
 
 
 class ActionNetworks(Part):
-    """An approximator with `Table`'s methods and one hidden layer."""
+    """An `Incremental` approximator with one hidden layer."""
 
     saved = ("weights", "biases")
     section = "output"
 
     def __init__(
-        self, features: Any, outputs: int, initial: float, hidden: int, rng: np.random.Generator
+        self, features: Coding, outputs: int, initial: float, hidden: int, rng: np.random.Generator
     ) -> None:
         self.features = features
         self.layer = Linear(features, outputs * hidden, 0.0)

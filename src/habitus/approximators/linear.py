@@ -10,7 +10,7 @@ from habitus.features.coding import Coding
 
 
 class Linear(Part):
-    """An approximator with `Table`'s methods. It is also the first layer of `ActionNetworks`."""
+    """An `Incremental` approximator. It is also the first layer of `ActionNetworks`."""
 
     saved = ("sparse", "dense")
     section = "weights"

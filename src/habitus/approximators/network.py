@@ -28,12 +28,12 @@ from habitus.features.coding import Coding
 BATCH = 32
 """The most examples that one step of Adam can take."""
 
-_MOMENTUM, _MEMORY, _STEADY = 0.9, 0.999, 1e-6
+_BETA_1, _BETA_2, _EPSILON = 0.9, 0.999, 1e-6  # Adam's.
 _TINY = 1e-15  # Keeps Adam's averages clear of denormal numbers, which are slow.
 
 
 class Network(Part):
-    """Reads like `Table`, and learns through `accumulate` and `descend`.
+    """An `Approximator` that learns through `accumulate` and `descend`.
 
     All weights are rows of one matrix: a row for each input, each first-layer unit and each
     output. A pass visits only the rows of non-zero inputs and units, and so does Adam. A policy
@@ -53,7 +53,7 @@ class Network(Part):
     ) -> None:
         self.features, self.policies, self.actions = features, policies, actions
         inputs = features.active.shape[1] + features.reals.size + 1
-        self.spreader = Standardiser(features.reals.size)
+        self.standardiser = Standardiser(features.reals.size)
         self.first_real = features.tiles.size
         self.first_unit = self.first_real + features.reals.size + 1
         self.first_output = self.first_unit + hidden + 1
@@ -75,7 +75,7 @@ class Network(Part):
         self.products = np.zeros(longest, np.float32)
         self.output_rows = np.arange(self.first_output, rows + SPARE, dtype=np.uint32) % rows
         self.units = aligned_rows(2, hidden)
-        self.spread = np.zeros(features.dense.shape[1], np.float32)
+        self.standardised = np.zeros(features.dense.shape[1], np.float32)
 
         # An example's gradient for a layer is a number for each row times a number for each
         # column. Keeping those two factors until `descend` spares a pass over a matrix of sums.
@@ -85,7 +85,7 @@ class Network(Part):
         self.column_factors = aligned_rows(3 * BATCH, hidden).reshape(3, BATCH, hidden)
 
     def owns(self) -> Sections:
-        return {self.features: "features", self.spreader: "standardiser"}
+        return {self.features: "features", self.standardiser: "standardiser"}
 
     def restored(self) -> None:
         require_within(
@@ -127,9 +127,9 @@ class Network(Part):
         if not len(reals):  # Real features end with a bias of their own.
             rows[count], levels[count] = self.first_real, 1
             return count + 1
-        if self.spreader.size:
-            self.spreader.apply(reals, self.spread)
-            self.spread[self.spreader.size], reals = 1, self.spread
+        if self.standardiser.size:
+            self.standardiser.apply(reals, self.standardised)
+            self.standardised[self.standardiser.size], reals = 1, self.standardised
         return list_nonzero(reals, self.first_real, rows, levels, count)
 
     @kernel(forceinline=True)
@@ -210,7 +210,7 @@ class Network(Part):
     def descend(self, step_size: float, averaging: float) -> None:
         """One step of Adam (Kingma and Ba, 2015) on the gradients added since the last."""
         self.updates, self.examples = self.updates + 1, 0
-        step = float32(step_size * math.sqrt(1 - _MEMORY ** float(self.updates)))
+        step = float32(step_size * math.sqrt(1 - _BETA_2 ** float(self.updates)))
         rate, width = float32(max(averaging, 1 / self.updates)), self.weights.shape[1]
         for row in range(len(self.users)):
             if self.users[row]:
@@ -223,11 +223,11 @@ class Network(Part):
         """Change a block of weights, and move their average towards them at `rate`."""
         gradient = gradient + float32(_TINY)
         velocity, square = load(self.velocities, at, BLOCK), load(self.squares, at, BLOCK)
-        velocity = velocity + rounded(float32(1 - _MOMENTUM) * (gradient - velocity))
-        square = square + rounded(float32(1 - _MEMORY) * (rounded(gradient * gradient) - square))
+        velocity = velocity + rounded(float32(1 - _BETA_1) * (gradient - velocity))
+        square = square + rounded(float32(1 - _BETA_2) * (rounded(gradient * gradient) - square))
         store(self.velocities, at, velocity)
         store(self.squares, at, square)
-        change = step * velocity / (root(square) + float32(_STEADY))
+        change = step * velocity / (root(square) + float32(_EPSILON))
         weights, average = load(self.weights, at, BLOCK) + change, load(self.averages, at, BLOCK)
         store(self.weights, at, weights)
         store(self.averages, at, (average - rate * average) + rate * weights)

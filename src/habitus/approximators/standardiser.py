@@ -45,6 +45,6 @@ class Standardiser(Part):
             self.gains[i] = _DEVIATION / math.sqrt(self.variances[i] + _LEAST_VARIANCE)
 
     @kernel
-    def apply(self, inputs: Array, spread: Array) -> None:
+    def apply(self, inputs: Array, standardised: Array) -> None:
         for i in range(self.size):
-            spread[i] = (inputs[i] - self.means[i]) * self.gains[i]
+            standardised[i] = (inputs[i] - self.means[i]) * self.gains[i]

@@ -1,24 +1,21 @@
 """Values in a table with a row for each state seen."""
 
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
 from habitus.core.jit import kernel
 from habitus.core.part import Array, Part, Sections, grown
+from habitus.features.states import TableFeatures
 
 
 class Table(Part):
-    """The simplest approximator, and the model for the others.
-
-    Each one reads `features`, which keep a few encoded states in numbered slots. An output is one
-    action of one policy, so several subpolicies can share an approximator's features.
-    """
+    """The simplest `Incremental` approximator."""
 
     saved: ClassVar = {"values": "cells"}
     growing = ("cells",)
 
-    def __init__(self, features: Any, outputs: int, initial: float) -> None:
+    def __init__(self, features: TableFeatures, outputs: int, initial: float) -> None:
         self.features, self.initial = features, initial
         self.cells = np.full((1, outputs), initial)
 
@@ -32,12 +29,10 @@ class Table(Part):
         self.cells = grown(self.cells, self.rows_used("cells") + steps, self.initial)
 
     def size(self) -> int:
-        """How many numbers are being learned."""
         return (self.rows_used("cells") - 1) * self.cells.shape[1]
 
     @kernel
     def read(self, slot: int, first: int, values: Array) -> None:
-        """Fill `values` with the outputs from `first` on."""
         row = self.cells[self.features.rows[slot]]
         for action in range(len(values)):
             values[action] = row[first + action]
@@ -48,5 +43,4 @@ class Table(Part):
 
     @kernel
     def nudge(self, slot: int, output: int, amount: float) -> None:
-        """Change one output by `amount`."""
         self.cells[self.features.rows[slot], output] += amount

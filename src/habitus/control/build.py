@@ -1,10 +1,9 @@
 """Building a learner, with features and an approximator that suit what it sees."""
 
-from typing import Any
-
 import numpy as np
 
 from habitus.approximators.action_networks import ActionNetworks
+from habitus.approximators.approximator import Incremental
 from habitus.approximators.linear import Linear
 from habitus.approximators.network import Network
 from habitus.approximators.table import Table
@@ -32,7 +31,7 @@ def make_learner(
     kind: str = settings.approximator
     settings = settings.completed(suitable_approximator(columns, view) if kind == "auto" else kind)
     slots, outputs = slots_needed(settings), policies * len(mask)
-    values: Any
+    values: Incremental
     if settings.approximator == "table":
         values = Table(TableFeatures(view, slots), outputs, settings.initial_value)
     else:

@@ -1,11 +1,11 @@
 """What every learner of action values shares: reading them, and choosing by them."""
 
 import math
-from typing import Any
 
 import numpy as np
 
-from habitus.control.exploration import Explorer, greedy
+from habitus.approximators.approximator import Approximator
+from habitus.control.exploration import Explorer, greedy, sample
 from habitus.core.jit import kernel
 from habitus.core.part import Array, Part
 from habitus.core.random import Random
@@ -14,12 +14,11 @@ NO_ACTION = -1
 
 
 class Chooser(Part):
-    """A subclass adds `begin`, then `choose` and `learn`, which take turns, and `finish`.
+    """What every `Learner` is built on. The last slot of `values` is kept for `peek`."""
 
-    `values` is an approximator, whose last slot is kept for acting without learning.
-    """
-
-    def __init__(self, values: Any, mask: Array, explorer: Explorer, random: Random) -> None:
+    def __init__(
+        self, values: Approximator, mask: Array, explorer: Explorer, random: Random
+    ) -> None:
         self.values, self.mask, self.explorer, self.random = values, mask, explorer, random
         self.q, self.spare = np.zeros(len(mask)), values.features.slots - 1
         self.action, self.probability = NO_ACTION, 1.0
@@ -27,8 +26,13 @@ class Chooser(Part):
     @kernel
     def draw(self) -> int:
         """Choose by `q` as it stands."""
-        action = self.explorer.choose(self.q, self.random)
-        self.commit(action, self.explorer.policy[action])
+        self.explorer.weigh(self.q)
+        return self.draw_from(self.explorer.policy)
+
+    @kernel
+    def draw_from(self, policy: Array) -> int:
+        action = sample(policy, self.random)
+        self.commit(action, policy[action])
         return action
 
     @kernel

@@ -1,10 +1,6 @@
-"""The state machine that learns one policy from the task's reward.
+"""The smallest `Machine`: it learns one policy from the task's reward."""
 
-Every agent has this shape: `start` and `step` learn and return the next action (`NO_ACTION`
-once the episode has ended), and `act` behaves without learning.
-"""
-
-from typing import Any
+from typing import Protocol
 
 from habitus.control.chooser import NO_ACTION
 from habitus.core.jit import kernel
@@ -12,10 +8,22 @@ from habitus.core.part import Array, Part, Sections
 from habitus.core.random import Random
 
 
-class Control(Part):
-    """Runs any `Chooser`."""
+class Learner(Protocol):
+    """After `begin`, `choose` and `learn` take turns until `finish`. All methods are kernels."""
 
-    def __init__(self, learner: Any) -> None:
+    gamma: float
+    probability: float
+    random: Random
+
+    def begin(self, reading: Array, policy: int) -> None: ...
+    def choose(self) -> int: ...
+    def learn(self, reward: float, discount: float, reading: Array) -> None: ...
+    def finish(self, reward: float) -> None: ...
+    def peek(self, reading: Array, policy: int, deterministic: bool, random: Random) -> int: ...
+
+
+class Control(Part):
+    def __init__(self, learner: Learner) -> None:
         self.learner, self.memory_size = learner, 0
 
     def owns(self) -> Sections:
@@ -36,7 +44,6 @@ class Control(Part):
 
     @kernel
     def probability(self) -> float:
-        """With which the last action was chosen."""
         return self.learner.probability
 
     @kernel

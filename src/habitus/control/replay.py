@@ -34,6 +34,7 @@ class Replay(Chooser):
     With several policies, an ending pays its reward to the `winner` and `mismatch` to the rest.
     """
 
+    values: Network
     growing = ("taken", "rewards", "bonuses", "ends", "winners", "masks", "advised")
     saved = (
         *("slot", "action", "probability", "policy", "winner", "live", "gamma", "seen", "debt"),
@@ -96,7 +97,7 @@ class Replay(Chooser):
         self.taken[self.slot], self.bonuses[self.slot] = NO_ACTION, 0
         self.advised[self.slot] = False
         self.values.features.encode(reading, self.slot, True)
-        self.values.spreader.note(self.values.features.dense[self.slot])
+        self.values.standardiser.note(self.values.features.dense[self.slot])
         for action in range(len(self.mask)):
             self.masks[self.slot, action] = self.mask[action]
 

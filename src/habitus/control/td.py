@@ -1,9 +1,10 @@
 """Temporal-difference control with traces, over any approximator."""
 
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
 
+from habitus.approximators.approximator import Incremental
 from habitus.control.chooser import NO_ACTION, Chooser
 from habitus.control.exploration import Explorer, highest
 from habitus.control.rules import advantage_target, one_step_target
@@ -37,12 +38,15 @@ class TDLearner(Chooser):
     grow with the number of weights and it works for any approximator.
     """
 
+    values: Incremental
     saved = (
         *("policy", "slot", "trail", "taken", "discounts"),
         *("value", "best", "probability", "largest"),
     )
 
-    def __init__(self, values: Any, mask: Array, settings: LearnerSettings, random: Random) -> None:
+    def __init__(
+        self, values: Incremental, mask: Array, settings: LearnerSettings, random: Random
+    ) -> None:
         super().__init__(values, mask, explorer_for(settings, len(mask)), random)
         self.step_size, self.lam = settings.step_size or 0.0, settings.lam or 0.0
         self.gamma = settings.gamma

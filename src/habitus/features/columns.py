@@ -7,6 +7,7 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 from gymnasium import spaces
+from numpy.typing import ArrayLike
 
 from habitus.core.errors import InputError, unknown
 from habitus.core.part import Array
@@ -20,20 +21,23 @@ _NO_BOUND = 1e9
 
 Kind = Literal["category", "whole", "real"]
 Space = spaces.Space[Any]
+Path = tuple[Any, ...]
 
 
 @dataclass(frozen=True)
 class Field:
     """One array or number of an observation. `path` holds the plain keys that lead to it."""
 
-    path: tuple[Any, ...]
+    path: Path
     shape: tuple[int, ...]
     kind: Kind
     low: tuple[float, ...]
     high: tuple[float, ...]
 
     @classmethod
-    def of(cls, path: tuple[Any, ...], shape: Any, kind: Kind, low: Any, high: Any) -> "Field":
+    def of(
+        cls, path: Path, shape: Iterable[int], kind: Kind, low: ArrayLike, high: ArrayLike
+    ) -> "Field":
         shape = tuple(map(int, shape))
         _require_room(math.prod(shape))
         low, high = (np.broadcast_to(np.asarray(x, float), shape).ravel() for x in (low, high))
@@ -82,16 +86,16 @@ def _is_text(space: Space) -> bool:
     return np.dtype(space.dtype).kind == "U"
 
 
-def _leaves(space: Space, path: tuple[Any, ...] = ()) -> Iterator[tuple[tuple[Any, ...], Space]]:
+def _leaves(space: Space, path: Path = ()) -> Iterator[tuple[Path, Space]]:
     if isinstance(space, spaces.Dict | spaces.Tuple):
-        inner: Any = space.spaces
+        inner = space.spaces
         for key, part in inner.items() if isinstance(inner, dict) else enumerate(inner):
             yield from _leaves(part, (*path, key))
     else:
         yield path, space
 
 
-def _field_of(space: Space, path: tuple[Any, ...]) -> Iterator[Field]:
+def _field_of(space: Space, path: Path) -> Iterator[Field]:
     if isinstance(space, spaces.Discrete):
         yield Field.of(path, (), "category", space.start, int(space.start) + int(space.n) - 1)
     elif isinstance(space, spaces.MultiDiscrete):

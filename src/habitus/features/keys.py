@@ -5,7 +5,7 @@ from numbers import Integral
 from typing import Any
 
 
-def plain(key: Any) -> Any:
+def plain(key: object) -> Any:
     """Numbers and text stay equal to the key. Anything else, such as an enum, becomes its name."""
     if isinstance(key, tuple | list):
         return tuple(map(plain, key))
@@ -16,7 +16,7 @@ def plain(key: Any) -> Any:
     return int(key) if isinstance(key, Integral) else str(key)
 
 
-def member(whole: Any, key: Any) -> Any:
+def member(whole: Any, key: object) -> Any:
     """The part of a Dict's or Tuple's observation that has the plain `key`."""
     if isinstance(whole, Mapping) and key not in whole:
         whole = {plain(own): part for own, part in whole.items()}
@@ -26,5 +26,5 @@ def member(whole: Any, key: Any) -> Any:
 class PlainlyKeyed(dict[Any, Any]):
     """A mapping with plain keys that also answers to the keys they stand for."""
 
-    def __missing__(self, key: Any) -> Any:
+    def __missing__(self, key: object) -> Any:
         return dict(self)[plain(key)]

@@ -1,23 +1,27 @@
 """The gate between an environment's Python objects and compiled code, which checks no bounds."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sized
 from numbers import Integral
-from typing import Any
+from typing import Any, TypeAlias, cast
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from habitus.core.errors import InputError
 from habitus.core.part import Array
-from habitus.features.columns import Columns, Field
+from habitus.features.columns import Columns, Field, Kind
 from habitus.features.integers import EXACT, LargeIntegers
 from habitus.features.keys import member
 from habitus.features.percept import EMPTY_MASK, FINE, LARGE, MARKERS, ODD_MASK, Percept
 
-Function = Callable[[Any], Any]
+Observation: TypeAlias = Any
+"""Whatever an environment's space holds: a number, an array, or a tuple or dict of them."""
+
+Function = Callable[[Observation], ArrayLike]
 
 
-def function_field(name: str, function: Function, observation: Any) -> Field:
+def function_field(name: str, function: Function, observation: Observation) -> Field:
     """The field that a user's function adds to the reading, judged from one observation."""
     result = function(observation)
     try:
@@ -30,8 +34,8 @@ def function_field(name: str, function: Function, observation: Any) -> Field:
         raise InputError(f"{name} must return a number or a flat list of numbers, not {result!r}.")
     if not np.isfinite(numbers).all():
         raise InputError(f"{name} returned {result!r}. Make it return finite numbers.")
-    kind = "real" if numbers.dtype.kind == "f" else "whole"
-    return Field.of((name,), numbers.shape, kind, -np.inf, np.inf)  # type: ignore[arg-type]
+    kind: Kind = "real" if numbers.dtype.kind == "f" else "whole"
+    return Field.of((name,), numbers.shape, kind, -np.inf, np.inf)
 
 
 class Reader:
@@ -53,14 +57,16 @@ class Reader:
         ]
         self.fault = percept.bind("fault", True, True)
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         # A copy needs views of its own reading.
         return type(self), (self.percept, self.columns, self.functions, self.integers)
 
-    def read(self, observation: Any, mask: Any, learning: bool, ended: bool = False) -> None:
+    def read(
+        self, observation: Observation, mask: ArrayLike | None, learning: bool, ended: bool = False
+    ) -> None:
         values = []
         for field, function, target in self.targets:
-            value = observation if function is None else function(observation)
+            value: Observation = observation if function is None else function(observation)
             try:
                 if function is None:
                     for key in field.path:
@@ -89,10 +95,10 @@ class Reader:
         if fault != FINE:
             raise InputError(self._explain(fault))
 
-    def _offer(self, mask: Any) -> None:
+    def _offer(self, mask: ArrayLike) -> None:
         offered = self.percept.offered
         try:
-            if isinstance(mask, str | Mapping) or len(mask) != len(offered):
+            if isinstance(mask, str | Mapping) or len(cast(Sized, mask)) != len(offered):
                 raise ValueError
             offered[...] = mask
         except (TypeError, ValueError):
@@ -101,7 +107,7 @@ class Reader:
                 f"and this one is {mask!r}."
             ) from None
 
-    def _keep_exact(self, target: Array, value: Any, learning: bool) -> None:
+    def _keep_exact(self, target: Array, value: ArrayLike, learning: bool) -> None:
         for index in np.flatnonzero(np.abs(target) >= EXACT):
             if isinstance(number := np.asarray(value, object).flat[index], Integral):
                 target[index] = self.integers.to_float(int(number), learning)

@@ -58,7 +58,7 @@ class States(Part):
             self.fingerprints[self.count, 0], self.fingerprints[self.count, 1] = first, second
             self.buckets[bucket] = self.count
             self.count += 1
-        return np.int64(self.buckets[bucket])  # type: ignore[return-value]
+        return int(np.int64(self.buckets[bucket]))
 
     @kernel
     def _find(self, first: np.uint64, second: np.uint64) -> int:

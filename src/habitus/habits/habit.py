@@ -13,16 +13,16 @@ class Habit(Protocol):
     exact: bool
     """Whether, wherever it `knows`, it is as good as anything that the agent has done."""
 
-    def start(self, reading: Array) -> None:
+    def start(self, reading: Array, /) -> object:
         """Begin an episode."""
 
     def learn(self, reading: Array, reward: float, terminated: bool) -> bool:
         """Learn from a real step. Returns whether a reward that it relied on has vanished."""
 
-    def plan(self, reward: float, terminated: bool, truncated: bool) -> None:
+    def plan(self, reward: float, terminated: bool, truncated: bool, /) -> object:
         """Spend one step's budget of backups, once options and models have seen the step."""
 
-    def trust(self, outdone: bool) -> None:
+    def trust(self, outdone: bool, /) -> object:
         """Hear whether the plan over options has lately earned more."""
 
     def think(self, look_aheads: int) -> None:

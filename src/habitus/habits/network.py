@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from habitus.control.chooser import NO_ACTION
-from habitus.control.exploration import greedy, highest, normalise, sample
+from habitus.control.exploration import greedy, highest, normalise
 from habitus.control.repetition import TRAIL_SIZE, RepetitionPenalty, bucket, extend
 from habitus.control.replay import Replay
 from habitus.core.jit import kernel
@@ -69,12 +69,12 @@ class NetworkHabit(Part):
             learner.learn(reward, 1.0, reading)
         self.since += 1
         if learner.notes[0] > notes:
-            self._take_measure(reward)
+            self._follow_scale(reward)
         if self.curiosity and not terminated:
             stamp = bucket(penalty.state, _STAMPS)
             learner.bonuses[last] = self.stamps[stamp] != self.episode
             self.stamps[stamp] = self.episode
-            learner.bonus_weight = self.curiosity * (1 - learner.gamma) * self._size()
+            learner.bonus_weight = self.curiosity * (1 - learner.gamma) * self._reward_size()
         return False
 
     plan = ignore  # Replay is its model, and `learn` has used it.
@@ -82,7 +82,9 @@ class NetworkHabit(Part):
     @kernel
     def trust(self, outdone: bool) -> None:
         """While the plan earns more, every remembered step that followed it pays a little."""
-        self.learner.guidance = outdone * self.guidance * (1 - self.learner.gamma) * self._size()
+        self.learner.guidance = (
+            outdone * self.guidance * (1 - self.learner.gamma) * self._reward_size()
+        )
 
     @kernel
     def think(self, look_aheads: int) -> None:
@@ -98,8 +100,7 @@ class NetworkHabit(Part):
         self.following = True
 
     @kernel
-    def _size(self) -> float:
-        """Of the task's rewards, as far as it is known."""
+    def _reward_size(self) -> float:
         return self.largest or self.unit or 1.0
 
     @kernel
@@ -128,7 +129,7 @@ class NetworkHabit(Part):
         return state
 
     @kernel
-    def _take_measure(self, reward: float) -> None:
+    def _follow_scale(self, reward: float) -> None:
         """Follow the task's scale: how large its rewards are, and how far apart at best."""
         self.largest, self.quickest = max(self.largest, abs(reward)), min(self.quickest, self.since)
         self.since = 0
@@ -147,9 +148,7 @@ class NetworkHabit(Part):
         for action in range(len(policy)):
             policy[action] *= math.exp(max(learner.q[action] - best, -9 * scale) / scale)
         normalise(policy)
-        action = sample(policy, learner.random)
-        learner.commit(action, policy[action])
-        return action
+        return learner.draw_from(policy)
 
     @kernel
     def commit(self, action: int, probability: float, least: Array) -> None:

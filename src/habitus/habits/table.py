@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from habitus.control.exploration import greedy, normalise, sample
+from habitus.control.exploration import greedy, normalise
 from habitus.core.jit import kernel
 from habitus.core.part import Array, Part, Sections, grown, ignore
 from habitus.core.random import Random
@@ -21,7 +21,7 @@ class TableHabit(Part):
 
     def __init__(self, learner: SweepingLearner) -> None:
         self.learner, self.memory_size, self.exact = learner, 0, True
-        self.untried, self.following = np.zeros(len(learner.mask)), False
+        self.policy, self.following = np.zeros(len(learner.mask)), False
         self.advised = np.zeros(1, np.int16)
 
     def owns(self) -> Sections:
@@ -34,7 +34,7 @@ class TableHabit(Part):
         self.advised = grown(self.advised, self.rows_used("advised") + steps)
 
     def restored(self) -> None:
-        require_within("an advised action", self.advised, 0, len(self.untried))
+        require_within("an advised action", self.advised, 0, len(self.policy))
 
     @kernel
     def start(self, reading: Array) -> None:
@@ -43,7 +43,7 @@ class TableHabit(Part):
     @kernel
     def learn(self, reading: Array, reward: float, terminated: bool) -> bool:
         learner, sweeper, state = self.learner, self.learner.sweeper, self.learner.state()
-        vanished = sweeper.model.vanishes(state * len(self.untried) + learner.action, reward)
+        vanished = sweeper.model.vanishes(state * len(self.policy) + learner.action, reward)
         if vanished:
             sweeper.forget_rewards()
         if not terminated:
@@ -64,24 +64,20 @@ class TableHabit(Part):
     @kernel
     def follow(self, advice: Array, for_reward: bool) -> None:
         for action in range(len(advice)):
-            self.untried[action] = advice[action]
+            self.policy[action] = advice[action]
         self.following = True
         if for_reward:
             self.advised[self.learner.state()] = greedy(advice)
 
     @kernel
     def choose(self) -> int:
-        learner, policy = self.learner, self.untried
+        learner, policy = self.learner, self.policy
         visits = learner.sweeper.model.visits[learner.state() * len(policy) :]
         if not self.following:
             for action in range(len(policy)):
                 policy[action] = learner.mask[action] and not visits[action]
         self.following = False
-        if not normalise(policy):
-            return learner.choose()
-        action = sample(policy, learner.random)
-        learner.commit(action, policy[action])
-        return action
+        return learner.draw_from(policy) if normalise(policy) else learner.choose()
 
     @kernel
     def commit(self, action: int, probability: float, least: Array) -> None:
@@ -105,4 +101,4 @@ class TableHabit(Part):
         learner = self.learner
         action = learner.peek(reading, 0, True, random)
         advised = self.advised[learner.values.features.rows[learner.spare]]
-        return np.int64(advised) if learner.q[advised] == learner.q[action] else action
+        return int(np.int64(advised)) if learner.q[advised] == learner.q[action] else action

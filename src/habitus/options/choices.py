@@ -12,7 +12,7 @@ from habitus.core.part import Array, Part
 class Options(Protocol):
     """Any kind of option: written in Python, tabulated, a subgoal, or a skill."""
 
-    def describe(self, reading: Array, starting: bool, choices: "Choices") -> None:
+    def describe(self, reading: Array, starting: bool, choices: "Choices", /) -> object:
         """A kernel that fills these options' lines of `choices` for the present state."""
 
 

@@ -7,6 +7,7 @@ from numpy import float32
 
 from habitus.approximators.sparse_linear import SparseLinear
 from habitus.control.actor_critic import LOGIT_RANGE, ActorCritic, V
+from habitus.control.chooser import NO_ACTION
 from habitus.core.errors import DivergenceError
 from habitus.core.jit import kernel
 from habitus.core.part import Array, Part, Sections
@@ -159,7 +160,7 @@ class Dyna(Part):
         cost = self._try_actions(slot) if self.tabular else self._replay(slot)
         for option in range(memory.firsts.shape[1]):
             action = memory.firsts[slot, option]
-            if action != NONE and mask[action] and self._is_new(x, action):
+            if action != NO_ACTION and mask[action] and self._is_new(x, action):
                 promise = self.option_value(option, memory.model_x[slot])
                 delta = promise - learner.value - learner.advantages[action]
                 deltas[action] = max(deltas[action], delta)
@@ -211,7 +212,7 @@ class Dyna(Part):
     def _replay(self, slot: int) -> int:
         memory = self.memory
         self.deltas[:] = 0
-        if memory.actions[slot] == NONE:
+        if memory.actions[slot] == NO_ACTION:
             return 0
         reward, discount = memory.results[slot, 0], memory.results[slot, 1]
         x_next = memory.x[(slot + 1) % memory.used]

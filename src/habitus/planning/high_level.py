@@ -9,7 +9,7 @@ from habitus.core.part import Array, Part, Sections
 from habitus.core.random import Random
 from habitus.features.states import States
 from habitus.options.skills.discovery import Quantiser
-from habitus.options.skills.growing import TERMINATED
+from habitus.options.skills.level import TERMINATED
 from habitus.planning.learner import SweepingLearner
 from habitus.planning.novelty import NoveltySearch
 
@@ -17,7 +17,7 @@ _SHARPNESS = 16  # An option with nine tenths of the best novelty gets a fifth o
 
 
 class HighLevelPlanner(Part):
-    """A `Level` with two plans, which share one model of the options between abstract states.
+    """An `UpperLevel` with two plans, which share one model of the options between abstract states.
 
     Their values are never added, so no bonus has to be matched to the size of the rewards.
     """
@@ -32,7 +32,7 @@ class HighLevelPlanner(Part):
         self.context, self.memory_size = context, 0
         self.prospects, self.way_back = np.ones(len(self.mask)), NO_ACTION
         self.advice, self.for_reward = np.zeros(len(self.mask)), False
-        self.prospect = 5.0  # For when it is a layer's free skill.
+        self.prospect, self.stuck = 5.0, False  # For when it is a layer's `FreeLevel`.
 
     def owns(self) -> Sections:
         return {self.task: "", self.novelty: "novelty"}

@@ -17,6 +17,7 @@ from habitus.planning.sweeping import Sweeper
 class SweepingLearner(Chooser):
     """Its updates are prioritized sweeping."""
 
+    values: Table
     saved = ("action", "probability")
 
     def __init__(

@@ -2,14 +2,13 @@
 
 import numpy as np
 
+from habitus.control.chooser import NO_ACTION
 from habitus.control.exploration import greedy
 from habitus.core.jit import kernel
 from habitus.core.part import Array, Part, grown
 from habitus.core.snapshot import inconsistent, require_within
 from habitus.features.basis import Basis, copy_features
 from habitus.options.choices import Choices
-
-NONE = -1
 
 
 class Memory(Part):
@@ -59,7 +58,7 @@ class Memory(Part):
         require_within("a remembered outcome", self.outcomes, 0, self.outcome_count)
         require_within("a remembered discount", self.results[:, 1], 0, 1 + 1e-9)
         for actions in (self.firsts, self.actions):
-            require_within("a remembered action", actions, NONE, self.masks.shape[1])
+            require_within("a remembered action", actions, NO_ACTION, self.masks.shape[1])
         if self.by_state and self.used != self.basis.size():
             raise inconsistent("the planner remembers other states than the table")
 
@@ -75,8 +74,14 @@ class Memory(Part):
             self.masks[slot, action] = mask[action]
         for option in range(self.firsts.shape[1]):
             available = self.choices.available[option]
-            self.firsts[slot, option] = greedy(self.choices.policy[option]) if available else NONE
-        self.outcomes[slot], self.open[slot], self.actions[slot] = outcome, not terminated, NONE
+            self.firsts[slot, option] = (
+                greedy(self.choices.policy[option]) if available else NO_ACTION
+            )
+        self.outcomes[slot], self.open[slot], self.actions[slot] = (
+            outcome,
+            not terminated,
+            NO_ACTION,
+        )
 
     @kernel
     def leave(self, action: int, reward: float, discount: float) -> None:

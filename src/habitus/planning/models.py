@@ -150,7 +150,7 @@ class OptionModels(Part):
     def look_ahead(self, option: int, x: Array, values: Array) -> tuple[float, float]:
         """The reward on the way plus the outcome's discounted value, and how much is known.
 
-        SparseLinear start at 0, so a model covers a share of the option's futures that grows to 1.
+        Weights start at 0, so a model covers a share of the option's futures that grows to 1.
         """
         self.predictors.predict(option, x)
         model = self.predictors.prediction

@@ -47,9 +47,8 @@ class Predictors(Part):
         horde = self.horde
         helpers = horde.helper_base, horde.helper_credit, horde.helper_overlap
         for weights in (horde.base, horde.credit, *helpers):
-            weights[:live][weights[:live] != 0] = (
-                0  # Memory that was never written stays unallocated.
-            )
+            # Memory that was never written stays unallocated.
+            weights[:live][weights[:live] != 0] = 0
 
     def set_step_size(self, step_size: float) -> None:
         """It is divided by the largest x·x so far, and cut where a long trace would overshoot."""

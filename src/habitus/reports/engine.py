@@ -1,15 +1,20 @@
 """What an engine knows: its options' policies, their models, and how planning spreads value."""
 
 import math
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.image import AxesImage
 
 from habitus.agents.engine.agent import Engine
 from habitus.agents.evaluation import evaluation_env
+from habitus.agents.unified.forecast import Outcome
 from habitus.core.part import Array
-from habitus.reports.page import Plot, ReportTable, Section
+from habitus.features.reader import Observation
+from habitus.habits.actor import ActorHabit
+from habitus.reports.page import Block, Plot, ReportTable, Section
 from habitus.reports.style import panels, short, styled
 from habitus.worlds import picture
 from habitus.worlds.cells import observations
@@ -20,8 +25,8 @@ _DRAWN, _LISTED, _SWEEPS = 8, 50, (1, 2, 4, 16)
 
 
 def engine_sections(engine: Engine, label: str) -> list[Section]:
-    world: Any = evaluation_env(engine, None)
-    start, blocks = world.reset(seed=engine.seed)[0], list[Any]()
+    world = evaluation_env(engine, None)
+    start, blocks = world.reset(seed=engine.seed)[0], list[Block]()
     if engine.option_names:
         blocks += [
             "What each option's model predicts from a start state:",
@@ -32,13 +37,13 @@ def engine_sections(engine: Engine, label: str) -> list[Section]:
         if engine.option_names:
             caption = "Each option's likeliest action (a dot is no move), over its predicted steps."
             blocks.append(Plot(_option_maps(engine.copy(), world, seen), caption))
-        if engine.policy.state.basis.tabular:
+        if engine.has_actor and engine.policy.state.basis.tabular:
             caption = "The critic, cleared and then rebuilt by planning alone. White is still 0."
             blocks.append(Plot(_spreading(engine, world, seen), caption))
     return [Section(f"Options and planning of {label}", blocks)] if blocks else []
 
 
-def _forecasts(engine: Engine, observation: Any) -> ReportTable:
+def _forecasts(engine: Engine, observation: Observation) -> ReportTable:
     rows = []
     for name in engine.option_names[:_LISTED]:
         reward, steps, outcomes, known = engine.ask(name, observation)
@@ -48,13 +53,13 @@ def _forecasts(engine: Engine, observation: Any) -> ReportTable:
     return ReportTable(["Option", "Reward on the way", "Steps", "Ends at", "Known"], rows)
 
 
-def _brief(outcome: Any) -> str:
+def _brief(outcome: Outcome) -> str:
     if not isinstance(outcome, tuple):
         return outcome if isinstance(outcome, str) else f"{outcome:.4g}"
     return "(" + ", ".join(f"{x:.4g}" for x in outcome[:6]) + ", …" * (len(outcome) > 6) + ")"
 
 
-def _paint(axis: Any, world: World, values: Array, **style: Any) -> Any:
+def _paint(axis: Axes, world: World, values: Array, **style: Any) -> AxesImage:
     """Colour the cells that have a finite value."""
     height, width = world.core.floor.numbers.shape
     axis.imshow(picture.backdrop(world.core), extent=(-0.5, width - 0.5, height - 0.5, -0.5))
@@ -64,7 +69,7 @@ def _paint(axis: Any, world: World, values: Array, **style: Any) -> Any:
 
 
 @styled
-def _option_maps(spare: Engine, world: World, seen: list[Any]) -> Figure:
+def _option_maps(spare: Engine, world: World, seen: list[Observation]) -> Figure:
     names, choices = spare.option_names[:_DRAWN], spare.machine.choices
     actions, steps = np.full((2, len(names), len(seen)), np.nan)
     for cell, observation in enumerate(seen):
@@ -91,10 +96,12 @@ def _option_maps(spare: Engine, world: World, seen: list[Any]) -> Figure:
     return figure
 
 
-def _replanned(engine: Engine, seen: list[Any], with_options: bool) -> list[tuple[int, Array]]:
+def _replanned(
+    engine: Engine, seen: list[Observation], with_options: bool
+) -> list[tuple[int, Array]]:
     """Look-aheads and each cell's value, after more and more sweeps of the planner's memory."""
     spare = engine.copy()
-    planner, found = spare.machine.habit.planner, []
+    planner, found = cast(ActorHabit, spare.machine.habit).planner, []
     planner.start_afresh()
     planner.optimism, planner.option_optimism = 0.0, math.nan
     planner.patience, first = 2**62 * with_options, planner.look_aheads
@@ -109,7 +116,7 @@ def _replanned(engine: Engine, seen: list[Any], with_options: bool) -> list[tupl
 
 
 @styled
-def _spreading(engine: Engine, world: World, seen: list[Any]) -> Figure:
+def _spreading(engine: Engine, world: World, seen: list[Observation]) -> Figure:
     kinds = {"with options": True} if engine.option_names else {}
     runs = {k: _replanned(engine, seen, on) for k, on in (kinds | {"actions only": False}).items()}
     figure, axes = panels(len(runs), len(_SWEEPS), height=2.8)

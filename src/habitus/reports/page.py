@@ -34,9 +34,12 @@ class Code(NamedTuple):
     text: str
 
 
+Block = str | ReportTable | Plot | Animation | Code
+
+
 class Section(NamedTuple):
     title: str
-    blocks: Sequence[str | ReportTable | Plot | Animation | Code]
+    blocks: Sequence[Block]
     """A string is a paragraph. All text is escaped."""
 
 

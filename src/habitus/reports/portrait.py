@@ -9,17 +9,10 @@ from habitus.reports.engine import engine_sections
 from habitus.reports.page import Animation, Section
 from habitus.reports.skills import skill_sections
 
-# Each function takes an agent of that class, and the name to call it by.
-_SECTIONS = [
-    (Hierarchical, skill_sections),
-    (Engine, engine_sections),
-]
-
 
 def portrait(agent: Agent, label: str) -> list[Section]:
-    sections = [
-        s for kind, draw in _SECTIONS if isinstance(agent, kind) for s in draw(agent, label)
-    ]
+    sections = skill_sections(agent, label) if isinstance(agent, Hierarchical) else []
+    sections += engine_sections(agent, label) if isinstance(agent, Engine) else []
     caption = "The colour is the running skill's; black means that none is running."
     try:
         episode: Animation | str = Animation(animate(agent, agent.seed), caption)

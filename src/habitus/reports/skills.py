@@ -1,17 +1,19 @@
 """What a hierarchy's skills are: their place in behaviour space and their paths on the map."""
 
-from typing import Any
+from typing import cast
 
 import numpy as np
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
 from habitus.agents.evaluation import act_out, evaluation_env
+from habitus.agents.hierarchical import Hierarchical
+from habitus.agents.unified.agent import UnifiedAgent
 from habitus.core.part import Array
 from habitus.core.random import Random
 from habitus.core.snapshot import restore, snapshot
 from habitus.options.skills.record import MATCHED, MISMATCHED, TIMED_OUT
-from habitus.reports.page import Plot, ReportTable, Section
+from habitus.reports.page import Block, Plot, ReportTable, Section
 from habitus.reports.style import colour, panels, styled
 from habitus.worlds import picture
 from habitus.worlds.world import World
@@ -21,7 +23,7 @@ _STARTS = 250
 _PANELS = {1: [(0, 0)], 2: [(1, 0)], 3: [(1, 0), (1, 2)], 4: [(1, 0), (3, 2)]}
 
 
-def skill_names(agent: Any) -> list[str]:
+def skill_names(agent: Hierarchical) -> list[str]:
     """Each skill's main change, such as 'north' in a built-in world or 'abstraction[2] up'."""
     clusters = agent.layer.clusters
     known = getattr(agent.env and agent.env.unwrapped, "change_names", {})
@@ -35,12 +37,14 @@ def skill_names(agent: Any) -> list[str]:
     return names
 
 
-def skill_sections(agent: Any, label: str) -> list[Section]:
+def skill_sections(agent: Hierarchical, label: str) -> list[Section]:
+    if not agent.has_skills:
+        return []
     rows = [[*finding[:2], finding.advice or "Nothing"] for finding in agent.diagnose()]
-    blocks: list[Any] = [
+    blocks: list[Block] = [
         ReportTable(["Is the abstraction a good one?", "Lately", "What to change"], rows)
     ]
-    if found := hasattr(agent, "discovered") and agent.discovered():
+    if found := isinstance(agent, UnifiedAgent) and agent.discovered():
         cells = ", ".join(f"{name} in cells of {width:.3g}" for name, width in found.items())
         blocks.insert(0, f"No abstraction was given. The agent chose: {cells}.")
     if not agent.layer.record.count or not agent.layer.clusters.used:
@@ -55,7 +59,7 @@ def skill_sections(agent: Any, label: str) -> list[Section]:
     return [Section(f"Skills of {label}", blocks)]
 
 
-def _endings(agent: Any) -> ReportTable:
+def _endings(agent: Hierarchical) -> ReportTable:
     skills, outcomes, lengths = map(agent.layer.record.latest, ("skills", "outcomes", "lengths"))
     rows = []
     for skill, name in enumerate(skill_names(agent)):
@@ -72,7 +76,7 @@ def _endings(agent: Any) -> ReportTable:
 
 
 @styled
-def _behaviour_space(agent: Any) -> Figure:
+def _behaviour_space(agent: Hierarchical) -> Figure:
     record, clusters = agent.layer.record, agent.layer.clusters
     arrived = record.latest("outcomes") != TIMED_OUT
     points, skills = record.latest("behaviours")[arrived], record.latest("skills")[arrived]
@@ -110,8 +114,8 @@ def _behaviour_space(agent: Any) -> Figure:
 
 
 @styled
-def _skill_maps(agent: Any) -> Figure:
-    world: Any = evaluation_env(agent, None)
+def _skill_maps(agent: Hierarchical) -> Figure:
+    world = cast(World, evaluation_env(agent, None))
     names, starts = skill_names(agent)[:12], _visited_states(agent, world)
     figure, axes = panels(-(-len(names) // 3), 3, height=3.3)
     height, width = world.core.floor.numbers.shape
@@ -134,7 +138,7 @@ def _skill_maps(agent: Any) -> Figure:
     return figure
 
 
-def _visited_states(agent: Any, world: World) -> list[dict[str, Array]]:
+def _visited_states(agent: Hierarchical, world: World) -> list[dict[str, Array]]:
     states, random = [], Random(0)
     for seed in range(40):
         for step, moment in enumerate(act_out(agent, world, seed, False, random, 150)):
@@ -143,7 +147,7 @@ def _visited_states(agent: Any, world: World) -> list[dict[str, Array]]:
     return states[:: 1 + len(states) // _STARTS]
 
 
-def _path(agent: Any, world: World, start: dict[str, Array], skill: int) -> Array | None:
+def _path(agent: Hierarchical, world: World, start: dict[str, Array], skill: int) -> Array | None:
     """The (x, y) positions that `skill` passes from `start`, if it reaches a new abstract state."""
     restore(world.core, start)
     layer, reading, random = agent.layer, agent.reader.percept.reading, Random(skill)

@@ -1,6 +1,9 @@
 """The four rooms as a finite task, and the hallway options of Sutton, Precup and Singh (1999)."""
 
+from typing import Any
+
 import numpy as np
+from gymnasium import Env
 from scipy import ndimage
 
 from habitus.core.errors import InputError
@@ -25,7 +28,7 @@ def with_goal(cell: int) -> FourRooms:
     return FourRooms("\n".join(map("".join, marks)))
 
 
-def hallway_options(world: FourRooms) -> list[Tabulated]:
+def hallway_options(world: Env[Any, Any]) -> list[Tabulated]:
     """For each room and each of its hallways, an option that heads there until it leaves the room.
 
     It can start in the room or in one of the room's other hallways.

@@ -1,18 +1,20 @@
 """The experience engine: options, models and planning behind one flat policy."""
 
 from collections.abc import Mapping
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 
-from habitus.agents.agent import DEFAULT, Agent, ViewArgument
+from habitus.agents.agent import DEFAULT, ViewArgument
 from habitus.agents.engine.build import ActorBuilder
 from habitus.agents.engine.settings import ActorSettings, EngineSettings
 from habitus.agents.environments import Env
-from habitus.agents.opaca.agent import Opaca, OpacaSettings, build_policy
-from habitus.agents.unified.agent import OptionsArgument, UnifiedAgent
+from habitus.agents.opaca.agent import ActorAgent, Opaca, OpacaSettings, build_policy
+from habitus.agents.unified.agent import UnifiedAgent
+from habitus.agents.unified.assembly import OptionsArgument
 from habitus.agents.unified.build import Builder
 from habitus.agents.unified.settings import UnifiedSettings
+from habitus.agents.unified.step import Step
 from habitus.agents.wiring import Wiring
 from habitus.core.errors import InputError
 from habitus.core.locks import locked
@@ -21,15 +23,14 @@ from habitus.core.settings import dotted
 from habitus.core.snapshot import restore, snapshot
 from habitus.habits.actor import ActorHabit, FlatPolicy
 
-_WITH_SKILLS = {"skills.most": UnifiedSettings().skills.most, "options": 0}
-_WITH_NETWORK = _WITH_SKILLS | {"exploring_share": UnifiedSettings().exploring_share}
+_WITH_SKILLS = {"skills.most": UnifiedSettings.parse().skills.most, "options": 0}
+_WITH_NETWORK = _WITH_SKILLS | {"exploring_share": UnifiedSettings.parse().exploring_share}
 
 
-class Engine(UnifiedAgent, Opaca):
+class Engine(UnifiedAgent[EngineSettings], ActorAgent[EngineSettings, Step]):
     """On every step it learns about every option and plans, but acts from its habit alone."""
 
-    name = "engine"
-    Settings: ClassVar[Any] = EngineSettings
+    name, Settings = "engine", EngineSettings
     tunable: ClassVar[dict[str, Any]] = {
         **Opaca.tunable,
         "planning.budget": (1.0, 100.0),
@@ -46,7 +47,7 @@ class Engine(UnifiedAgent, Opaca):
         features: ViewArgument = DEFAULT,
         options: OptionsArgument = DEFAULT,
         gamma: float = DEFAULT,
-        approximator: str = DEFAULT,
+        approximator: Literal["auto", "table", "linear", "raw", "network"] = DEFAULT,
         planning: Mapping[str, object] = DEFAULT,
         **settings: Any,
     ) -> None:
@@ -95,7 +96,7 @@ class Engine(UnifiedAgent, Opaca):
 
     @property
     def policy(self) -> FlatPolicy:
-        if not self.has_actor:
+        if not isinstance(self.machine.habit, ActorHabit):
             raise InputError("This needs OPACA's actor, and this engine has another habit.")
         return self.machine.habit.policy
 
@@ -104,10 +105,13 @@ class Engine(UnifiedAgent, Opaca):
         return super().size + (self.policy.size() if self.has_actor else 0)
 
     @locked
-    def habit(self) -> Agent:
-        """A copy of the flat policy and its state: no options, no planner, no other models."""
+    def habit(self) -> "Actor | Self":
+        """A copy of the flat policy and its state: no options, no planner, no other models.
+
+        OPACA's actor comes as an `Opaca`, and a network or table as an engine without options.
+        """
         if not self.has_actor:
-            return super().habit()
+            return self.without_options()
         kept = {name: getattr(self.settings, name) for name in OpacaSettings.model_fields}
         kept |= {
             "step_size": self.policy.learner.step_size,
@@ -123,6 +127,7 @@ class Actor(Opaca):
     """What `Engine.habit` returns. If it learns on, the predictions in its state stay fixed."""
 
     name, Settings = "habit", ActorSettings
+    settings: ActorSettings
 
     def build(self, wiring: Wiring, random: Random) -> FlatPolicy:
         picks = np.zeros((self.settings.held, 2), np.int64)  # Only learning them reads these.

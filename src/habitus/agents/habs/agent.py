@@ -1,12 +1,14 @@
 """The default agent: it runs its skills to explore, and compiles them away into a habit."""
 
 from collections.abc import Mapping
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 from habitus.agents.agent import DEFAULT, ViewArgument
 from habitus.agents.environments import Env
-from habitus.agents.unified.agent import OptionsArgument, UnifiedAgent
+from habitus.agents.unified.agent import UnifiedAgent
+from habitus.agents.unified.assembly import OptionsArgument
 from habitus.agents.unified.settings import UnifiedSettings
+from habitus.core.locks import locked
 
 
 class HabsSettings(UnifiedSettings):
@@ -17,7 +19,7 @@ class HabsSettings(UnifiedSettings):
     }
 
 
-class Habs(UnifiedAgent):
+class Habs(UnifiedAgent[HabsSettings]):
     """HABS with planning, replay and curiosity. It may execute its options."""
 
     name, Settings = "habs", HabsSettings
@@ -61,3 +63,8 @@ class Habs(UnifiedAgent):
         """
         settings.update(abstraction=abstraction, features=features, options=options)
         super().__init__(env, seed=seed, gamma=gamma, skills=skills, habit=habit, **settings)
+
+    @locked
+    def habit(self) -> Self:
+        """A copy of the flat policy, as an agent with no options. It can learn on by itself."""
+        return self.without_options()

@@ -53,7 +53,7 @@ def _scale_free(high: LearnerSettings) -> LearnerSettings:
     return high.model_copy(update={"reward_scale": "auto"})
 
 
-class Habs2007(Hierarchical):
+class Habs2007(Hierarchical[Habs2007Settings, SkillLayer]):
     """A high-level policy over subpolicies that start uncommitted and organise themselves."""
 
     name = "habs-2007"
@@ -94,6 +94,10 @@ class Habs2007(Hierarchical):
         """
         settings.update(abstraction=abstraction, gamma=gamma, high=high, skills=skills)
         super().__init__(env, seed=seed, **settings)
+
+    @property
+    def layer(self) -> SkillLayer:
+        return self.machine
 
     def build(self, wiring: Wiring, random: Random) -> SkillLayer:
         settings = self.settings

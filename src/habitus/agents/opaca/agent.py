@@ -1,15 +1,14 @@
 """The off-policy actor-critic-advantage agent."""
 
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import Field
 
 from habitus.agents.agent import DEFAULT, AgentSettings, View, ViewArgument
-from habitus.agents.drivers import Machine
-from habitus.agents.environments import Env, Observation
-from habitus.agents.watching import OffPolicyAgent
+from habitus.agents.environments import Env
+from habitus.agents.watching import OffPolicyAgent, OffPolicyMachine
 from habitus.agents.wiring import Wiring
 from habitus.control.settings import ActorCriticSettings
 from habitus.core.errors import InputError
@@ -17,6 +16,7 @@ from habitus.core.locks import locked
 from habitus.core.part import Array
 from habitus.core.random import Random
 from habitus.features.basis import Basis, squared_length
+from habitus.features.reader import Observation
 from habitus.features.states import UNSEEN
 from habitus.habits.actor import FlatPolicy
 from habitus.planning.predictive import NoPredictions, PredictiveState
@@ -36,12 +36,50 @@ class Estimates(NamedTuple):
     policy: Array
 
 
-class Opaca(OffPolicyAgent):
+_S = TypeVar("_S", bound=OpacaSettings)
+_M = TypeVar("_M", bound=OffPolicyMachine)
+
+
+class ActorAgent(OffPolicyAgent[_S, _M]):
+    """The verbs of an agent whose habit is OPACA's actor."""
+
+    @property
+    def policy(self) -> FlatPolicy:
+        """All that produces behaviour."""
+        raise NotImplementedError
+
+    @locked
+    def estimates(self, observation: Observation, state: ArrayLike | None = None) -> Estimates:
+        """What the critic, the advantages and the actor say. `state` is as in `predict`."""
+        learner = self.policy.learner
+        learner.look(self.features_of(observation, state), self.wiring.mask)
+        return Estimates(learner.value, learner.advantages.copy(), learner.policy.copy())
+
+    @locked
+    def set_policy(self, observation: Observation, probabilities: ArrayLike) -> Self:
+        """Set the actor in one state. With `actor_step=0`, the agent then evaluates that policy."""
+        wanted, learner = np.asarray(probabilities, float), self.policy.learner
+        if wanted.shape != learner.policy.shape or not (
+            wanted.min() >= 0 and abs(wanted.sum() - 1) < 1e-5
+        ):
+            raise InputError(f"Give {len(learner.policy)} probabilities that sum to 1.")
+        x = self.features_of(observation, None)
+        if self.policy.state.basis.tabular and x[0, 0] == UNSEEN:
+            self.meet(observation)
+            x = self.features_of(observation, None)
+        logits = np.zeros(len(wanted))
+        learner.actor.read(x, logits)
+        change = np.log(np.maximum(wanted, 1e-15)) - logits
+        learner.actor.add_outer(x, change, 1 / max(squared_length(x), 1e-9))
+        return self
+
+
+class Opaca(ActorAgent[OpacaSettings, FlatPolicy]):
     """A softmax actor with a linear critic and advantages, which learns from any behaviour."""
 
     name = "opaca"
     views: ClassVar[tuple[str, ...]] = ("features",)
-    Settings: ClassVar[Any] = OpacaSettings
+    Settings: ClassVar[type[OpacaSettings]] = OpacaSettings
     tunable: ClassVar[dict[str, Any]] = {
         "step_size": (0.01, 0.5),
         "actor_step": (0.02, 5.0),
@@ -76,41 +114,15 @@ class Opaca(OffPolicyAgent):
 
     @property
     def policy(self) -> FlatPolicy:
-        """All that produces behaviour."""
         return self.machine
 
     @property
     def size(self) -> int:
         return self.policy.size()
 
-    def build(self, wiring: Wiring, random: Random) -> Machine:
+    def build(self, wiring: Wiring, random: Random) -> FlatPolicy:
         none = np.zeros((0, 2), np.int64)
         return build_policy(self.settings, wiring, random, none, PredictionSettings())
-
-    @locked
-    def estimates(self, observation: Observation, state: ArrayLike | None = None) -> Estimates:
-        """What the critic, the advantages and the actor say. `state` is as in `predict`."""
-        learner = self.policy.learner
-        learner.look(self.features_of(observation, state), self.wiring.mask)
-        return Estimates(learner.value, learner.advantages.copy(), learner.policy.copy())
-
-    @locked
-    def set_policy(self, observation: Observation, probabilities: ArrayLike) -> Self:
-        """Set the actor in one state. With `actor_step=0`, the agent then evaluates that policy."""
-        wanted, learner = np.asarray(probabilities, float), self.policy.learner
-        if wanted.shape != learner.policy.shape or not (
-            wanted.min() >= 0 and abs(wanted.sum() - 1) < 1e-5
-        ):
-            raise InputError(f"Give {len(learner.policy)} probabilities that sum to 1.")
-        x = self.features_of(observation, None)
-        if self.policy.state.basis.tabular and x[0, 0] == UNSEEN:
-            self.meet(observation)
-            x = self.features_of(observation, None)
-        logits = np.zeros(len(wanted))
-        learner.actor.read(x, logits)
-        change = np.log(np.maximum(wanted, 1e-15)) - logits
-        learner.actor.add_outer(x, change, 1 / max(squared_length(x), 1e-9))
-        return self
 
 
 def build_policy(

@@ -2,21 +2,32 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Any
+from typing import Any, Protocol, cast
 
 import numpy as np
 
+from habitus.agents.assembly import Assembly
 from habitus.agents.registry import agent_class
 from habitus.agents.saving import UNREADABLE
 from habitus.agents.wiring import Wiring
 from habitus.core.errors import InputError, whole_number
-from habitus.core.part import Array
+from habitus.core.part import Array, Part
 from habitus.core.snapshot import inconsistent, restore, snapshot
 from habitus.features.reader import Function
 from habitus.options.skills.frozen import SkillOptions
+from habitus.options.skills.layer import Layer
 
-_BESIDE_SKILLS = {"options": 0, "model_features": None, "outcomes": None, "predictive_state": []}
+_BESIDE_SKILLS: dict[str, object] = {
+    "options": 0,
+    "model_features": None,
+    "outcomes": None,
+    "predictive_state": [],
+}
 """The settings and functions that a copy of the skills does without."""
+
+
+class _Layered(Protocol):
+    layer: Layer
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +41,7 @@ class Hierarchy:
     abstraction: dict[str, Array]
 
     def fill(self, skills: SkillOptions) -> None:
-        restore(skills.approximator, self.approximator)
+        restore(cast(Part, skills.approximator), self.approximator)
         restore(skills.abstraction, self.abstraction)
 
 
@@ -45,7 +56,7 @@ class Skill:
     name: str = ""
 
 
-def skills_of(agent: Any, greedy: bool) -> list[Skill]:
+def skills_of(agent: Assembly, layer: Layer, greedy: bool) -> list[Skill]:
     settings, wiring = agent.settings.model_dump(mode="json"), agent.wiring.to_json()
     settings |= {name: off for name, off in _BESIDE_SKILLS.items() if name in settings}
     functions = {name: f for name, f in agent.functions.items() if name not in _BESIDE_SKILLS}
@@ -54,16 +65,16 @@ def skills_of(agent: Any, greedy: bool) -> list[Skill]:
         "agent": agent.name,
         "settings": settings,
         "wiring": wiring,
-        "timeout": agent.layer.timeout,  # It may have been learned.
+        "timeout": layer.timeout,  # It may have been learned.
     }
     approximator, abstraction = (
-        {name: array.copy() for name, array in snapshot(part).items()}
-        for part in (agent.layer.skills.values, agent.layer.abstraction)
+        {name: array.copy() for name, array in snapshot(cast(Part, part)).items()}
+        for part in (layer.skills.values, layer.abstraction)
     )
     hierarchy = Hierarchy(recipe, functions, approximator, abstraction)
     return [
         Skill(hierarchy, number, bool(greedy), name=f"skill {number}")
-        for number in range(agent.layer.clusters.used)
+        for number in range(layer.clusters.used)
     ]
 
 
@@ -88,10 +99,11 @@ def build_skills(
             "These skills were learned with other observations or actions. Give the engine the "
             "environment, options and wrappers that the hierarchy had."
         )
-    blank: Any = kind.__new__(kind)
+    blank = kind.__new__(kind)
     blank.assemble(None, theirs, settings, own, 0)
-    blank.layer.timeout = timeout
-    if not all(0 <= skill < blank.layer.skills.policies for _, skill, _ in chosen):
+    layer = cast(_Layered, blank).layer
+    layer.timeout = timeout
+    if not all(0 <= skill < layer.skills.policies for _, skill, _ in chosen):
         raise InputError("An option names a skill that its hierarchy does not have.")
     for integer in theirs.integers.floats:
         wiring.integers.to_float(integer)
@@ -102,4 +114,4 @@ def build_skills(
     for name, columns in theirs.functions.items():
         copied += zip(wiring.functions[name], columns, strict=True)
     table, pairs = np.array(chosen, np.int64), np.array(copied, np.int64).reshape(-1, 2)
-    return SkillOptions(blank.layer, table, pairs, len(theirs.columns), wiring.mask)
+    return SkillOptions(layer, table, pairs, len(theirs.columns), wiring.mask)

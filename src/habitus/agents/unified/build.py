@@ -48,12 +48,8 @@ class Builder:
         functions: Mapping[str, Function],
         random: Random,
     ) -> None:
-        self.settings, self.wiring, self.functions, self.random = (
-            settings,
-            wiring,
-            functions,
-            random,
-        )
+        self.settings, self.wiring = settings, wiring
+        self.functions, self.random = functions, random
         self.features = wiring.view("features", settings.features)
         self.given_names = given_names(settings.options)
         self.choices = Choices(len(self.given_names) + settings.skills.most, len(wiring.mask))

@@ -18,7 +18,8 @@ from habitus.options.skills.behaviours import BEHAVIOURS
 from habitus.options.skills.clusters import Clusters
 from habitus.options.skills.discovery import SLOTS, UNUSED, EffectCounts, Quantiser
 from habitus.options.skills.free import FreeSkill
-from habitus.options.skills.growing import GrowingLayer, Level
+from habitus.options.skills.growing import GrowingLayer
+from habitus.options.skills.level import FreeLevel, UpperLevel
 from habitus.options.skills.organised import Skills
 from habitus.planning.high_level import HighLevelPlanner
 from habitus.planning.learner import make_planner
@@ -62,7 +63,7 @@ class SkillsBuilder:
         planners = [
             self.planner(each, 0 if n else self.choices.live) for n, each in enumerate(abstractions)
         ]
-        above: Level = planners.pop()
+        above: UpperLevel = planners.pop()
         while planners:
             above = self.layer(above, abstractions.pop(), planners.pop())
         return self.layer(above, abstractions[0])
@@ -125,7 +126,7 @@ class SkillsBuilder:
         return HighLevelPlanner(task, States(places), self.context, most)
 
     def layer(
-        self, above: Level, abstraction: Abstraction, free: Level | None = None
+        self, above: UpperLevel, abstraction: Abstraction, free: FreeLevel | None = None
     ) -> GrowingLayer:
         settings, mask = self.settings.skills, free.mask if free else self.wiring.mask
         view = np.concatenate([self.skill_view, abstraction.moved, abstraction.quantiser.offsets])

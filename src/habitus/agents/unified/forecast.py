@@ -2,12 +2,15 @@
 
 import math
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from habitus.core.part import Array
 from habitus.planning.predictors import ENDED, OUTCOMES, REWARD, STEPS
+
+Outcome = float | tuple[float, ...] | str
+"""The value or values of the `outcomes` columns, or else "ended" or "elsewhere"."""
 
 _NEGLIGIBLE = 1e-3
 
@@ -19,14 +22,14 @@ class Forecast(NamedTuple):
     """Discounted, on the way."""
     steps: float
     """The K for which γᴷ is the expected discount at the end. It is ∞ if the option never ends."""
-    outcomes: dict[Any, float]
-    """Each outcome's values, 'ended' or 'elsewhere', with its share of that discount."""
+    outcomes: dict[Outcome, float]
+    """Each outcome's share of that discount, the likeliest first."""
     known: float
     """From 0 before any experience to 1 once the model covers all that may happen."""
 
 
 def forecast(
-    prediction: Array, gamma: float, goals: dict[int, float], label: Callable[[int], Any]
+    prediction: Array, gamma: float, goals: dict[int, float], label: Callable[[int], Outcome]
 ) -> Forecast:
     """`goals` has the value of each outcome that stands for the episode's end."""
     prediction = prediction.astype(float)
@@ -42,7 +45,7 @@ def forecast(
     if discount <= 1e-6 * known:
         return Forecast(float(reward / known), math.inf, {}, float(known))
     steps = prediction[STEPS] / known if gamma == 1 else math.log(discount / known, gamma)
-    shares: dict[Any, float] = {"ended": ended / discount}
+    shares: dict[Outcome, float] = {"ended": ended / discount}
     for outcome in np.flatnonzero(chances > _NEGLIGIBLE * discount):
         shares[label(int(outcome))] = chances[outcome] / discount
     likeliest = sorted(shares.items(), key=lambda item: -item[1])

@@ -13,7 +13,7 @@ from habitus.core.errors import InputError
 from habitus.core.part import Array
 from habitus.core.settings import Settings
 from habitus.features.choice import NOTHING
-from habitus.features.reader import Function
+from habitus.features.reader import Function, Observation
 from habitus.options.given import GivenOptions, NoOptions, PythonOptions, TableOptions
 from habitus.options.option import START, STOP, Option, Subgoal, Subtask, Tabulated
 from habitus.options.subtasks import Goal, Subtasks
@@ -67,7 +67,7 @@ class Gathered:
         self.in_python = [
             option
             for option in options
-            if isinstance(option, Option) or callable(getattr(option, "goal", None))
+            if isinstance(option, Option) or (isinstance(option, Subgoal) and callable(option.goal))
         ]
         self.actions = actions
 
@@ -75,7 +75,7 @@ class Gathered:
         own: dict[str, Function] = {ANSWERS: self.answer} if self.in_python else {}
         return own | (self.hierarchy.functions if self.hierarchy else {})
 
-    def answer(self, observation: Any) -> list[float]:
+    def answer(self, observation: Observation) -> list[float]:
         return [x for option in self.in_python for x in option.answer(observation, self.actions)]
 
 

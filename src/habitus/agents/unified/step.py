@@ -106,7 +106,7 @@ class Step(Part):
             return action
         else:
             skills.advise(reading, mode == CURIOUS)
-            habit.follow(skills.advice, skills.for_reward())
+            habit.follow(skills.advice, bool(skills.for_reward()))
         state.action = habit.choose()
         return state.action
 

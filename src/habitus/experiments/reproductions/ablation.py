@@ -1,7 +1,7 @@
 """Does each part earn its place? The default agent, with one of them switched off."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from habitus.experiments.reproductions.future_work import UNAIDED, maze_trial
 from habitus.experiments.statistics import iqm, probability_of_improvement
 from habitus.experiments.summary import curves_plot, steps_to
 from habitus.experiments.trial import Trial, even_marks
+from habitus.options.skills.free import FreeSkill
 from habitus.reports.page import Section
 from habitus.reports.style import short
 
@@ -23,7 +24,7 @@ _VARIANTS: dict[str, dict[str, object]] = {
 
 
 def _wander_blindly(agent: Habs) -> None:
-    agent.layer.free.weights[:] = 1
+    cast(FreeSkill, agent.layer.free).weights[:] = 1
 
 
 def _guess_no_way_back(agent: Habs) -> None:

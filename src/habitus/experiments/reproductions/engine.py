@@ -39,8 +39,14 @@ def _after_moves(seed: int, bench: Bench) -> Array:
 
 def _planning_alone(seed: int, bench: Bench) -> tuple[float, float]:
     """The share of the optimum after a walk that taught only models, and after planning."""
-    settings = {"step_size": 0, "epsilon": 1, "planning.budget": 0}
-    engine = Engine("four-rooms", seed=seed, options=hallway_options, **settings)
+    engine = Engine(
+        "four-rooms",
+        seed=seed,
+        options=hallway_options,
+        step_size=0,
+        epsilon=1,
+        planning={"budget": 0},
+    )
     actions = moved_goal.greedy_actions(engine.learn(bench.scaled(50_000)))
     before = finite_task(FourRooms()).share_of_optimal(actions())
     engine.plan(10_000)

@@ -24,7 +24,11 @@ from habitus.worlds.hallways import finite_task, hallway_options
 from habitus.worlds.small import Finite
 
 _RANDOM_STEPS, _MIXED_STEPS, _MARKS = 600_000, 30_000, 10
-_ONLY_MODELS = {"step_size": 0, "planning.budget": 0, "planning.goals": False, "gamma": GAMMA}
+_ONLY_MODELS: dict[str, Any] = {
+    "step_size": 0,
+    "planning": {"budget": 0, "goals": False},
+    "gamma": GAMMA,
+}
 
 
 def _from_random(seed: int, steps: int, exact: list[ExactModel]) -> tuple[Array, list[ExactModel]]:
@@ -62,7 +66,7 @@ def _from_options(seed: int, steps: int, task: FiniteTask, exact: list[ExactMode
     states, hallways = np.arange(len(task.terminal)), hallway_options(FourRooms())
     options = [replace(option, fields=(), keys=states[:, None]) for option in hallways]
     env = Finite(task, states[~task.terminal])
-    engine = Engine(env, seed=seed, options=options, **_ONLY_MODELS, **{"models.lam": 0.3})
+    engine = Engine(env, seed=seed, options=options, models={"lam": 0.3}, **_ONLY_MODELS)
     smdp = [ExactModel(0 * m.rewards, 0 * m.outcomes, m.available) for m in exact]
     counts, errors, names = np.zeros((len(exact), len(states))), [], states.tolist()
     executions = _executions(env, np.array([option.answers for option in options]), seed)

@@ -5,8 +5,8 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 
 from habitus.agents.engine.agent import Engine
-from habitus.agents.environments import Observation
 from habitus.core.part import Array
+from habitus.features.reader import Observation
 from habitus.planning.exact import ExactModel
 from habitus.planning.predictors import REWARD
 

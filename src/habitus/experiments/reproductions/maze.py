@@ -1,7 +1,10 @@
 """The slides' first experiment: HABS is an order of magnitude faster, smaller and suboptimal."""
 
+from typing import cast
+
 import numpy as np
 
+from habitus.agents.habs_2007.agent import Habs2007
 from habitus.experiments.findings import Bench, Claim, Findings
 from habitus.experiments.statistics import iqm, iqm_estimate
 from habitus.experiments.summary import comparison_sections, finals, steps_to, typical
@@ -19,7 +22,7 @@ def run(bench: Bench) -> Findings:
     groups = bench.run(trial("habs-2007", 10_000_000), keep=True)
     groups |= bench.run(trial("flat", 150_000_000), trial("flat-sweeping", 10_000_000))
     habs, flat = groups["habs-2007"], groups["flat"]
-    agents = [each.trial.make_agent(each.saved) for each in habs]
+    agents = [cast(Habs2007, each.trial.make_agent(each.saved)) for each in habs]
 
     ours, theirs, sweeping = (steps_to(runs, 0.5) for runs in groups.values())
     maze = Maze()

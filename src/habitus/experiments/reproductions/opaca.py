@@ -29,8 +29,7 @@ def table_errors(seed: int, steps: int) -> tuple[float, float, float]:
     env = random_task(seed)
     task, shape = env.task, env.task.rewards.shape
     target = np.random.default_rng([seed, 1]).dirichlet(np.full(shape[1], 0.3), shape[0])
-    settings = {"gamma": task.gamma, "actor_step": 0, "epsilon": 1, "settling": 1}
-    agent = Opaca(env, seed=seed, **settings)
+    agent = Opaca(env, seed=seed, gamma=task.gamma, actor_step=0, epsilon=1, settling=1)
     for state, probabilities in enumerate(target):
         agent.set_policy(state, probabilities)
     agent.learn(steps)

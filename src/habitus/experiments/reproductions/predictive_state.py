@@ -9,7 +9,7 @@ from habitus.agents.evaluation import evaluate
 from habitus.core.part import Array
 from habitus.experiments.findings import Bench, Claim, Findings
 from habitus.experiments.statistics import iqm_estimate
-from habitus.options.option import Option, tabulate
+from habitus.options.option import Option, Tabulated, tabulate
 from habitus.reports.curves import Band, band_plot
 from habitus.reports.page import Plot, Section
 from habitus.worlds.small import TMaze
@@ -26,7 +26,7 @@ _PROOF = (
 def t_maze_engine(seed: int, predictive: bool) -> Engine:
     """Its two options walk east and take one arm. Neither knows of the sign."""
 
-    def take(arm: int, name: str) -> object:
+    def take(arm: int, name: str) -> Tabulated:
         option = Option(
             lambda seen: arm if seen == TMaze.JUNCTION else TMaze.EAST, False, name=name
         )

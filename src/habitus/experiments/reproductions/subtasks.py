@@ -5,6 +5,7 @@ options and models. Here both are learned, from random behaviour.
 """
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from habitus.agents.engine.agent import Engine
 from habitus.core.part import Array
 from habitus.experiments.findings import Bench, Claim, Findings
 from habitus.experiments.reproductions.learned_models import learned_models
-from habitus.options.option import Option, Subgoal, Subtask, tabulate
+from habitus.options.option import Option, Subgoal, Subtask, Tabulated, tabulate
 from habitus.planning.exact import ExactModel
 from habitus.reports.curves import box_plot
 from habitus.reports.page import Plot, Section
@@ -26,13 +27,15 @@ def learn_models(seed: int, steps: int) -> list[ExactModel]:
     """Of the four actions, the shortest way to H or G, and the subtask for H."""
     env, marks = two_rooms()
     states = range(env.observation_space.n)
-    options = [
+    options: list[Tabulated | Subgoal] = [
         *(tabulate(Option(action), states, 4) for action in range(4)),
         Subgoal(lambda state: state in (marks["H"], marks["G"])),
         Subtask({"observation": marks["H"]}, bonus=1),
     ]
-    settings = {"subtasks.step_size": 1, "models.step_size": 1, "models.lam": 0, "step_size": 0}
-    engine = Engine(env, seed=seed, options=options, epsilon=1, planning={"budget": 0}, **settings)
+    settings: dict[str, Any] = {"subtasks.step_size": 1, "models.step_size": 1, "models.lam": 0}
+    engine = Engine(
+        env, seed=seed, options=options, epsilon=1, step_size=0, planning={"budget": 0}, **settings
+    )
     return learned_models(engine.learn(steps), states, states, [~env.task.terminal] * len(options))
 
 

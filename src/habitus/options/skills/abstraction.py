@@ -1,12 +1,10 @@
 """When a skill has reached a new abstract state, and what it did to get there."""
 
-from typing import Any
-
 import numpy as np
 
 from habitus.core.jit import kernel
 from habitus.core.part import Array, Part, Sections
-from habitus.options.skills.behaviours import Direction
+from habitus.options.skills.behaviours import BehaviourCode, Direction
 from habitus.options.skills.discovery import Quantiser
 
 
@@ -25,7 +23,7 @@ class Abstraction(Part):
         measure: Array,
         tracked: Array,
         moved: Array,
-        code: Any = Direction,
+        code: type[BehaviourCode] = Direction,
     ) -> None:
         self.state, self.measure, self.tracked, self.moved = state, measure, tracked, moved
         self.code, self.distance = code(len(measure)), 0.0

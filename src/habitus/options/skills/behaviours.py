@@ -1,12 +1,22 @@
-"""Ways to describe what a skill did as a vector. Each is a part with a `size` and `describe`."""
+"""Ways to describe what a skill did as a vector."""
 
 import math
+from typing import Protocol
 
 import numpy as np
 
 from habitus.core.jit import kernel
 from habitus.core.part import Array, Part
 from habitus.core.random import scramble
+
+
+class BehaviourCode(Protocol):
+    size: int
+
+    def __init__(self, columns: int) -> None: ...
+
+    def describe(self, before: Array, after: Array, behaviour: Array) -> None:
+        """A kernel that fills `behaviour`, `size` numbers, from the measured columns' values."""
 
 
 @kernel
@@ -54,4 +64,4 @@ class Arrival(Part):
         to_unit_length(behaviour)
 
 
-BEHAVIOURS = {"direction": Direction, "arrival": Arrival}
+BEHAVIOURS: dict[str, type[BehaviourCode]] = {"direction": Direction, "arrival": Arrival}

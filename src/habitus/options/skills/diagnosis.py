@@ -1,9 +1,10 @@
 """Whether an abstraction is a good one, judged from how skills have lately been ending."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from habitus.options.skills.layer import Layer
 from habitus.options.skills.record import MATCHED, TIMED_OUT
 
 
@@ -14,7 +15,7 @@ class Finding(NamedTuple):
     """What to change. It is empty when all is well."""
 
 
-def diagnose(layer: Any) -> list[Finding]:
+def diagnose(layer: Layer) -> list[Finding]:
     record, centres = layer.record, layer.clusters.centres[: layer.clusters.used]
     skills, outcomes = record.latest("skills"), record.latest("outcomes")
     arrived = outcomes != TIMED_OUT

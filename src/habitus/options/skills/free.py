@@ -17,7 +17,7 @@ _ENTRIES = 2**18
 
 
 class FreeSkill(Part):
-    """Prefers an action that is new for what the skills see, and shuns one that changed nothing.
+    """A `FreeLevel` that prefers an action that is new, and shuns one that changed nothing.
 
     Its hashed memory has a fixed size. Where observations never repeat, it acts at random.
     """

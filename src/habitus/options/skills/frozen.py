@@ -7,7 +7,7 @@ from habitus.core.jit import kernel
 from habitus.core.part import Array, Part, Sections
 from habitus.core.random import Random
 from habitus.options.choices import Choices
-from habitus.options.skills.layer import SkillLayer
+from habitus.options.skills.layer import Layer
 
 
 class SkillOptions(Part):
@@ -20,7 +20,7 @@ class SkillOptions(Part):
     saved = ("entry",)
 
     def __init__(
-        self, layer: SkillLayer, chosen: Array, copied: Array, columns: int, mask: Array
+        self, layer: Layer, chosen: Array, copied: Array, columns: int, mask: Array
     ) -> None:
         """`chosen` has a line (option, skill, greedy) for each; `copied` (from, to) for columns."""
         self.approximator, self.abstraction = layer.skills.values, layer.abstraction

@@ -1,7 +1,5 @@
 """A layer of skills that grow in number and learn from everything that happens."""
 
-from typing import Any, Protocol
-
 import numpy as np
 
 from habitus.control.chooser import NO_ACTION
@@ -16,53 +14,24 @@ from habitus.options.choices import Choices
 from habitus.options.skills.abstraction import Abstraction
 from habitus.options.skills.clusters import Clusters
 from habitus.options.skills.layer import AGE, SKILL, Layer
+from habitus.options.skills.level import TERMINATED, TRUNCATED, FreeLevel, UpperLevel
 from habitus.options.skills.record import MATCHED, MISMATCHED, TIMED_OUT
 from habitus.options.skills.settings import GrowingSkillSettings
 
-GOING_ON, TRUNCATED, TERMINATED = range(3)
 _PATIENCE, _SHORTEST, _LONGEST = 4.0, 20, 500
 _NEGLIGIBLE = 0.01
 
 
-class Level(Protocol):
-    """A layer, the planner on top or a free skill. Its actions are the options of the layer below.
-
-    That layer writes `prospects`, its options' chances of success, and the `way_back` that would
-    undo its last behaviour. All methods are kernels.
-    """
-
-    mask: Array
-    prospects: Array
-    way_back: int
-    advice: Array
-    """A weight for each action, from the last `choose` or `advise`."""
-
-    def start(self, reading: Array) -> None: ...
-
-    def choose(self, reading: Array, curious: bool) -> int:
-        """Decide on an action, and keep to an option until it ends."""
-
-    def advise(self, reading: Array, curious: bool) -> None:
-        """Weigh the actions, and decide nothing."""
-
-    def observe(
-        self, reading: Array, done: int, tried: int, reward: float, discount: float, ending: int
-    ) -> None:
-        """`done` and `tried` differ if a skill did another's behaviour. Either may be none."""
-
-    def forget_rewards(self) -> None: ...
-
-    def act(self, reading: Array, memory: Array, deterministic: bool, random: Random) -> int: ...
-
-
 class GrowingLayer(Layer):
-    """A `Level` that learns whoever acts.
+    """An `UpperLevel` that learns whoever acts.
 
     Its options are the skills, then the first `given` of `choices`, then the `free` skill. That one
     never commits to a behaviour, which is how new ones turn up. It is a `FreeSkill` among the
     task's actions, and a planner of its own among a lower layer's.
     """
 
+    above: UpperLevel
+    skills: Replay
     saved = (
         *("age", "waited", "pace", "timeout", "gathered", "discount", "entry"),
         *("tried", "for_reward", "advice"),
@@ -70,10 +39,10 @@ class GrowingLayer(Layer):
 
     def __init__(
         self,
-        above: Any,
+        above: UpperLevel,
         skills: Replay,
         penalty: RepetitionPenalty,
-        free: Any,
+        free: FreeLevel,
         abstraction: Abstraction,
         clusters: Clusters,
         choices: Choices,
@@ -219,7 +188,6 @@ class GrowingLayer(Layer):
 
     @kernel
     def release(self) -> None:
-        """Something else acts now, so no option is to be judged by what follows."""
         if self.tried != NO_ACTION:
             self.tried = NO_ACTION
             self.above.release()

@@ -1,10 +1,12 @@
 """HABS (Moerman, Bakker and Wiering, 2007): a layer of self-organising skills below a policy."""
 
-from typing import Any
+from typing import Protocol
 
 import numpy as np
 
 from habitus.control.chooser import NO_ACTION
+from habitus.control.control import Control
+from habitus.control.replay import Replay
 from habitus.control.td import TDLearner
 from habitus.core.jit import kernel
 from habitus.core.part import Array, Part, Sections
@@ -18,6 +20,14 @@ from habitus.options.skills.settings import SkillSettings
 SKILL, AGE, ENTRY = range(3)
 
 
+class Acting(Protocol):
+    """Whatever can choose among a layer's skills without learning, as a `Machine` does."""
+
+    memory_size: int
+
+    def act(self, reading: Array, memory: Array, deterministic: bool, random: Random) -> int: ...
+
+
 class Layer(Part):
     """Skills that are the actions of another state machine, `above`.
 
@@ -28,7 +38,12 @@ class Layer(Part):
     section = "skills"
 
     def __init__(
-        self, above: Any, skills: Any, abstraction: Abstraction, clusters: Clusters, timeout: int
+        self,
+        above: Acting,
+        skills: TDLearner | Replay,
+        abstraction: Abstraction,
+        clusters: Clusters,
+        timeout: int,
     ) -> None:
         self.above, self.skills, self.mask = above, skills, skills.mask
         self.abstraction, self.clusters, self.timeout = abstraction, clusters, timeout
@@ -70,11 +85,13 @@ class Layer(Part):
 class SkillLayer(Layer):
     """The published algorithm."""
 
+    above: Control
+    skills: TDLearner
     saved = ("age", "gathered", "entry")
 
     def __init__(
         self,
-        above: Any,
+        above: Control,
         skills: TDLearner,
         abstraction: Abstraction,
         clusters: Clusters,

@@ -11,10 +11,11 @@ from habitus.core.part import Array, Part, Sections, ignore
 from habitus.core.random import Random
 from habitus.options.choices import Choices
 from habitus.options.skills.discovery import SLOTS, EffectCounts, Quantiser
-from habitus.options.skills.growing import GOING_ON, TERMINATED, TRUNCATED, GrowingLayer
+from habitus.options.skills.growing import GrowingLayer
+from habitus.options.skills.level import GOING_ON, TERMINATED, TRUNCATED
 
 _ENDING = 4.0  # It outweighs whatever else changed, so that finishing is a skill of its own.
-_HOPELESS = math.exp(-2)  # A skill's value when it expects to arrive only as it times out.
+_TIMEOUT_VALUE = math.exp(-2)  # A skill's value when it expects to arrive only as it times out.
 
 
 class Skills(Part):
@@ -25,11 +26,7 @@ class Skills(Part):
     constants: ClassVar = {"ending_size": _ENDING, "abstraction_slots": SLOTS}
 
     def __init__(
-        self,
-        layer: GrowingLayer,
-        effects: EffectCounts,
-        context: Quantiser,
-        ended: int,
+        self, layer: GrowingLayer, effects: EffectCounts, context: Quantiser, ended: int
     ) -> None:
         """`ended` is the column that shows skills an episode's end as one more kind of change."""
         self.layer, self.effects, self.context, self.ended = layer, effects, context, ended
@@ -84,7 +81,10 @@ class Skills(Part):
             skills.values.forward(skills.slot, skills.values.averages)
         for skill in range(layer.clusters.used):
             skills.read(skills.slot, skill, skills.values.averages)
-            failing, option = layer.free.stuck or highest(skills.q) < _HOPELESS, layer.given + skill
+            failing, option = (
+                layer.free.stuck or highest(skills.q) < _TIMEOUT_VALUE,
+                layer.given + skill,
+            )
             choices.pick(option, greedy(skills.q))
             choices.stop[option] = failing / layer.timeout if layer.waited else 1.0
             choices.available[option] = True
