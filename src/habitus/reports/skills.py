@@ -7,7 +7,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
 from habitus.agents.evaluation import act_out, evaluation_env
-from habitus.agents.hierarchical import Hierarchical
+from habitus.agents.hierarchical import Hierarchical, run_skill
 from habitus.agents.unified.agent import UnifiedAgent
 from habitus.core.part import Array
 from habitus.core.random import Random
@@ -150,16 +150,5 @@ def _visited_states(agent: Hierarchical, world: World) -> list[dict[str, Array]]
 def _path(agent: Hierarchical, world: World, start: dict[str, Array], skill: int) -> Array | None:
     """The (x, y) positions that `skill` passes from `start`, if it reaches a new abstract state."""
     restore(world.core, start)
-    layer, reading, random = agent.layer, agent.reader.percept.reading, Random(skill)
-    entry, positions = np.zeros_like(layer.entry), []
-    observation = world.observation()
-    for step in range(min(layer.timeout, 100) + 1):
-        agent.reader.read(observation, None, False)
-        positions.append(observation["position"][::-1])
-        if not step:
-            layer.abstraction.enter(reading, entry)
-        elif layer.abstraction.has_changed(reading, entry):
-            return np.array(positions)
-        layer.abstraction.track(reading, entry)
-        observation = world.step(layer.skills.peek(reading, skill, False, random))[0]
-    return None
+    run = run_skill(agent, world, world.observation(), skill, False, Random(skill))
+    return np.array([seen["position"][::-1] for seen in run.observations]) if run.arrived else None

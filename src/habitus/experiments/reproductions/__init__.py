@@ -17,5 +17,8 @@ EXPERIMENTS = {
     "subtasks": "A reward-respecting option speeds planning; a shortest path hardly does",
     "opaca": "OPACA evaluates off-policy, is stable once corrected, and controls",
     "engine": "The engine replans for a moved goal, and makes HABS's skills a flat habit",
+    "own-skills": "The engine organises its own skills and masters the Maze, executing none",
+    "moved-zone": "When the Maze's zone moves, planning with skills restores the habit",
+    "skill-models": "The horde's forecasts of the default agent's skills, beside running them",
     "predictive-state": "Predictions fed back as state solve a maze that needs memory",
 }

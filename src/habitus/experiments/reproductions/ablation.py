@@ -1,10 +1,12 @@
 """Does each part earn its place? The default agent, with one of them switched off."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any, cast
 
 import numpy as np
 
+from habitus.agents.evaluation import evaluate
 from habitus.agents.habs.agent import Habs
 from habitus.experiments.findings import Bench, Claim, Findings
 from habitus.experiments.minigrid_abstraction import progress
@@ -18,12 +20,12 @@ from habitus.reports.style import short
 
 _VARIANTS: dict[str, dict[str, object]] = {
     "habs": {},
-    "the wanderer for skills": {"skills.most": 0},
+    "the free skill alone": {"skills.most": 0},
     "the habit alone": {"skills.most": 0, "exploring_share": 0},
 }
 
 
-def _wander_blindly(agent: Habs) -> None:
+def _explore_blindly(agent: Habs) -> None:
     cast(FreeSkill, agent.layer.free).weights[:] = 1
 
 
@@ -35,7 +37,7 @@ _MECHANISMS: dict[str, dict[str, Any]] = {
     "skills": {"settings": {"skills.most": 0}},
     "the skills' replay": {"settings": {"skills.replay": 0}},
     "the skills' boredom": {"settings": {"skills.boredom": 0}},
-    "the wanderer's memory": {"prepare": _wander_blindly},
+    "the free skill's memory": {"prepare": _explore_blindly},
     "guessed ways back": {"prepare": _guess_no_way_back},
 }
 
@@ -57,9 +59,29 @@ def _in_the_maze(
     ]
 
 
+def _network_scores(seed: int, steps: int) -> list[float]:
+    """Of a network habit by itself in the Maze, with and without the plan's guidance."""
+    settings = ({"approximator": "network"} | off for off in ({}, {"guidance": 0}))
+    agents = (Habs("maze", seed=seed, habit=each).learn(steps) for each in settings)
+    return [evaluate(agent.habit(), episodes=20, seed=seed).score for agent in agents]
+
+
+def _guidance(bench: Bench) -> Claim:
+    work = partial(_network_scores, steps=bench.scaled(120_000))
+    ours, theirs = np.transpose(bench.workers.gather(work, list(bench.seeds), "guidance"))
+    return Claim(
+        "In the Maze, a network habit is worse without the plan's guidance",
+        "a lower score by itself",
+        f"{iqm(theirs):.2f} against {iqm(ours):.2f}; guidance is better with probability "
+        f"{probability_of_improvement(ours, theirs)}",
+        iqm(ours) > iqm(theirs),
+    )
+
+
 def run(bench: Bench) -> Findings:
     claims, sections = _in_the_maze(bench, "In the Maze", {}, list(_MECHANISMS)), []
     claims += _in_the_maze(bench, "With a found abstraction", UNAIDED, ["guessed ways back"])
+    claims.append(_guidance(bench))
     for name, steps in (("Unlock", 24_000), ("DoorKey-8x8", 64_000)):
         env, marks = f"minigrid:MiniGrid-{name}-v0", even_marks(steps, 4)[1:]
         groups = bench.run(
