@@ -42,7 +42,7 @@ def test_an_engine_organises_skills_and_masters_the_maze_from_nothing(engine):
 
 
 def test_an_engine_with_skills_draws_every_action_from_its_actor():
-    engine, chances = Engine(corridor(), abstraction=thirds, epsilon=0), []
+    engine, chances = Engine(corridor(40, 400), abstraction=thirds, epsilon=0), []
     observation = engine.learn(1).env.position
     for _ in range(1500):
         policy = engine.estimates(observation).policy

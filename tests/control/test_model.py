@@ -26,7 +26,7 @@ def test_weights_and_values_are_running_means_of_the_outcomes(forgetting):
         state, action, target = rng.integers([STATES, ACTIONS, STATES])
         reward, discount = rng.normal(), rng.choice([0, 0.5, 0.9])
         sweeper.observe(state, action, reward, discount, target)
-        sweeper.sweep()
+        sweeper.sweep(sweeper.sweeps)
         pair = state, action
         visits[pair] += 1
         rate = max(1 / visits[pair], forgetting)

@@ -29,7 +29,7 @@ def blank_search():
 def test_the_search_heads_for_the_best_bonus_over_cost(seed):
     rng, search = np.random.default_rng(seed), blank_search()
     search.prospects[:] = rng.random(search.prospects.shape) ** 8
-    search.counts[:] = rng.integers(5, size=search.doubts.shape)
+    search.counts[:] = rng.integers(5, size=search.counts.shape)
     costs = np.full((SKILLS, STATES + 1, STATES + 1), np.inf)
     for state in range(1, STATES + 1):
         for skill in range(SKILLS):

@@ -69,7 +69,7 @@ def test_with_no_abstraction_it_finds_position_and_cargo_and_still_resumes_exact
     make().learn(4321).save(tmp_path / "agent")
     agent = habitus.load(tmp_path / "agent").learn(30_000 - 4321)
     assert {"position[0]", "position[1]", "status[0]"} <= set(agent.discovered())
-    assert agent.wiring.columns.name(agent.context.sources[0]) == "object"
+    assert agent.wiring.columns.name(agent.machine.skills.context.sources[0]) == "object"
     assert not any("radar" in name for name in agent.discovered())
     assert_same_state(agent, make().learn(30_000))
 

@@ -8,12 +8,13 @@ from pydantic import Field
 
 from habitus.agents.agent import Agent, AgentSettings, View
 from habitus.agents.drivers import Machine
-from habitus.agents.environments import Env, Observation
+from habitus.agents.environments import Env
 from habitus.agents.task import Task
 from habitus.agents.unified.adopted import Skill, skills_of
 from habitus.core.locks import locked
 from habitus.core.part import Array
 from habitus.core.random import Random
+from habitus.features.reader import Observation
 from habitus.options.skills.diagnosis import Finding, diagnose
 from habitus.options.skills.layer import SKILL, Layer
 

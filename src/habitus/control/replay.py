@@ -18,7 +18,7 @@ from habitus.core.part import Array, Sections, grown
 from habitus.core.random import Random
 from habitus.core.snapshot import require_within
 
-STEP_BYTES = 23
+STEP_BYTES = 24
 """What a remembered step takes beside its features and its mask."""
 
 _RUN, _ROUND, _NOTED = 32, 1024, 128

@@ -16,7 +16,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _REORDER = {"reassoc", "contract", "nsz"}
 
 
-# Elsewhere a loop runs over a handful of actions, and unrolling it only costs compile time.
+# Elsewhere a loop runs over a handful of actions, and vectorising it only costs compile time.
 _LAYERS_WITH_LONG_LOOPS = ("habitus.horde", "habitus.streams")
 
 

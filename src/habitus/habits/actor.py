@@ -122,7 +122,9 @@ class ActorHabit(Part):
 
     @kernel
     def knows(self, reading: Array) -> bool:
-        return self.usual.informed and self.value() != 0
+        state = self.policy.state
+        state.basis.encode(reading, state.x_spare, False)
+        return self.usual.informed and self.policy.learner.critic.value(state.x_spare, V) != 0
 
     @kernel
     def act(self, reading: Array, memory: Array, deterministic: bool, random: Random) -> int:

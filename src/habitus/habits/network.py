@@ -14,6 +14,7 @@ from habitus.core.part import Array, Part, Sections, ignore
 from habitus.core.random import Random
 
 _STAMPS = 65_521
+_HIDDEN = 0.005
 
 
 class NetworkHabit(Part):
@@ -81,10 +82,14 @@ class NetworkHabit(Part):
 
     @kernel
     def trust(self, outdone: bool) -> None:
-        """While the plan earns more, every remembered step that followed it pays a little."""
-        self.learner.guidance = (
-            outdone * self.guidance * (1 - self.learner.gamma) * self._reward_size()
-        )
+        """While the plan earns more, every remembered step that followed it pays a little.
+
+        That is only for rewards so far apart that the discount hides one from the last. Nearer
+        ones teach the network better by themselves.
+        """
+        gamma = self.learner.gamma
+        helps = outdone and gamma ** float(self.quickest) < _HIDDEN
+        self.learner.guidance = helps * self.guidance * (1 - gamma) * self._reward_size()
 
     @kernel
     def think(self, look_aheads: int) -> None:

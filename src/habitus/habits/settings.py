@@ -34,7 +34,7 @@ class HabitSettings(ReplaySettings):
         description="What endless new discrete observations are worth, in largest rewards",
     )
     guidance: float = Field(
-        default=0.5,
+        default=0.15,
         ge=0,
         description="For a network: what always following a better plan pays, in largest rewards",
     )

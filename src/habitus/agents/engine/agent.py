@@ -60,7 +60,8 @@ class Engine(UnifiedAgent[EngineSettings], ActorAgent[EngineSettings, Step]):
                 organises into skills. With `None` it looks for one. Left out, it plans with
                 landmarks in the skills' place.
             features: What the habit sees, given in the same way.
-            options: Options to plan with. They replace the skills unless you give an abstraction.
+            options: Options to plan with. They replace the skills, unless you give an abstraction
+                or a network.
             gamma: The task's discount for each step.
             approximator: The habit is OPACA's actor on a "table" or on "linear" features, or is a
                 "network".

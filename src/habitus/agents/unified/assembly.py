@@ -65,9 +65,9 @@ class UnifiedAssembly(Hierarchical[_S, Step], OffPolicyAgent[_S, Step]):
         functions: Mapping[str, Function],
         seed: int,
     ) -> None:
+        if clash := [n for n, f in self._option_functions.items() if functions.get(n, f) != f]:
+            raise InputError(f"These skills need their own {clash[0]}. Pass the same or none.")
         if env is not None and set(self._option_functions) - set(functions):
-            if clash := [n for n, f in self._option_functions.items() if functions.get(n, f) != f]:
-                raise InputError(f"These skills need their own {clash[0]}. Pass the same or none.")
             functions = {**functions, **self._option_functions}
             wiring = Wiring.of(env, functions, seed)
         super().assemble(env, wiring, settings, functions, seed)

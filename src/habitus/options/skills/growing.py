@@ -119,14 +119,14 @@ class GrowingLayer(Layer):
             self.above.advise(reading, curious)
             self._try(greedy(weights))
         self._look(reading)
-        for option in range(len(weights)):
-            if weights[option] > _NEGLIGIBLE * weights[self.tried]:
+        for option in range(len(weights) - 1):
+            matters = weights[option] > _NEGLIGIBLE * weights[self.tried]
+            if matters and (option < self.most or self._can_act(option - self.most)):
                 total += weights[option]
-                if option < self.most + self.given:
-                    self._consult(option, weights[option] / total)
-                else:
-                    self.free.advise(reading, curious)
-                    self._mix(self.free.advice, weights[option] / total)
+                self._consult(option, weights[option] / total)
+        if weights[-1] > _NEGLIGIBLE * weights[self.tried] or not total:
+            self.free.advise(reading, curious)
+            self._mix(self.free.advice, weights[-1] / (total + weights[-1]) if total else 1.0)
 
     @kernel
     def _try(self, option: int) -> None:
