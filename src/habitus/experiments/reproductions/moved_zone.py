@@ -1,6 +1,7 @@
 """The Maze's drop zone moves, unannounced. How many steps until the habit is good again?"""
 
 from functools import partial
+from typing import cast
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from habitus.agents.evaluation import evaluate
 from habitus.agents.saving import saved_copy
 from habitus.core.files import Saved
 from habitus.experiments.findings import Bench, Claim, Findings
+from habitus.habits.actor import ActorHabit
 from habitus.reports.curves import box_plot
 from habitus.reports.page import Plot, Section
 from habitus.reports.style import short
@@ -38,7 +40,8 @@ def steps_to_recover(trained: Saved, move: int, limit: int, optimism: float | No
     """With an `optimism`, the engine keeps all that it knows but plans with actions only."""
     engine = Engine.from_saved(trained, moved_maze(move))
     if optimism is not None:
-        engine.machine.skills.advising, engine.machine.habit.planner.optimism = False, optimism
+        engine.machine.skills.advising = False
+        cast(ActorHabit, engine.machine.habit).planner.optimism = optimism
     first = engine.steps
     while (taken := engine.steps - first) < limit:
         engine.learn(min(max(1000, taken // 10), limit - taken))

@@ -7,13 +7,13 @@ from habitus.experiments.trial import Trial, log_marks
 from habitus.reports.page import Section
 from habitus.reports.style import short
 
-_STEPS, _GOOD = 500_000, 0.95
+_STEPS, _GOOD, _FLAT = 500_000, 0.95, "engine with no options"
 _AGENTS: dict[str, tuple[str, dict[str, object]]] = {
     "engine": ("engine", {}),
     "engine, executing its skills": ("engine", {"execute": True}),
     "habs": ("habs", {}),
     "habs, executing nothing": ("habs", {"execute": False}),
-    "engine with no options": ("engine", {"options": 0, "planning.optimism": None}),
+    _FLAT: ("engine", {"options": 0, "planning.optimism": None}),
 }
 
 
@@ -27,11 +27,11 @@ def run(bench: Bench) -> Findings:
     )
     claims = [
         Claim(
-            f"From nothing, {label} masters the Maze",
-            f"{_GOOD} within {short(_STEPS)} steps",
+            f"From nothing, {label} {'fails in' if label == _FLAT else 'masters'} the Maze",
+            f"{'no ' * (label == _FLAT)}{_GOOD} within {short(_STEPS)} steps",
             f"{iqm_estimate(finals(runs))}, worst {finals(runs).min():.2f}; first 0.5 after "
             f"{short(steps_to(runs, 0.5))} and {_GOOD} after {short(steps_to(runs, _GOOD))}",
-            iqm(finals(runs)) >= _GOOD,
+            (iqm(finals(runs)) >= _GOOD) != (label == _FLAT),
         )
         for label, runs in groups.items()
     ]

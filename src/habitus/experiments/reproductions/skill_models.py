@@ -2,7 +2,7 @@
 
 from collections import Counter
 from functools import partial
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 
@@ -35,13 +35,16 @@ def _starts(agent: Habs) -> list[dict[str, Array]]:
 
 
 def errors(agent: Habs, runs: int) -> Array:
-    """For each start and skill: `known`, the share of outcomes missed, and the duration's error."""
+    """For each start and skill: `known`, the share of outcomes missed, and the duration's error.
+
+    That counts as 100% at most, which is also what an empty forecast gets.
+    """
     rows, random, fields = [], Random(0), agent.settings.abstraction or ()
     world = cast(World, agent.twin)
     world.reset(seed=0)
     for start in _starts(agent):
         for skill in range(len(agent.option_names)):
-            ends, steps = Counter[object](), 0
+            ends, steps = Counter[Any](), 0
             for seed in range(runs):
                 restore(world.core, start)
                 world.reseed(seed)
