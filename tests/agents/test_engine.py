@@ -10,6 +10,7 @@ from habitus.core.snapshot import snapshot
 from habitus.experiments.reproductions import moved_goal
 from habitus.experiments.reproductions.predictive_state import t_maze_engine
 from habitus.reports.engine import engine_sections
+from habitus.reports.portrait import portrait
 from habitus.worlds.cells import observations
 from habitus.worlds.four_rooms import FourRooms
 from habitus.worlds.hallways import finite_task, hallway_options, with_goal
@@ -190,3 +191,15 @@ def test_the_report_shows_options_and_leaves_the_engine_alone(env, blocks):
     engine, twin = (Engine(env).learn(3000) for _ in range(2))
     assert len(engine_sections(engine, "engine")[0].blocks) == blocks
     assert_same_state(engine, twin)
+
+
+@pytest.mark.parametrize(
+    ("settings", "has_skills"), [({}, False), ({"habit.approximator": "table"}, True)]
+)
+def test_an_engine_has_a_portrait_whatever_its_habit(settings, has_skills):
+    engine = Engine("four-rooms", **settings).learn(1000)
+    titles = [section.title for section in portrait(engine, "it")]
+    assert titles == ["Skills of it"] * has_skills + [
+        "Options and planning of it",
+        "An episode of it",
+    ]

@@ -71,7 +71,7 @@ def run_in_real_time(
             raise InputError(f"{name} must be a number above 0, not {value!r}.")
     if rate * seconds > MAX_STEPS:
         raise InputError(f"One run may have {MAX_STEPS:,} steps. Call this again for more.")
-    period, now, thinker = 1 / rate, clock.perf_counter, _Thinker(agent, clock, 1 / rate)
+    period, now, spare_time = 1 / rate, clock.perf_counter, _SpareTime(agent, clock, 1 / rate)
     _get_ready(agent, math.ceil(rate * seconds))
     latencies: list[float] = []
     began = due = now()
@@ -82,11 +82,11 @@ def run_in_real_time(
         if stop:
             break
         due += max(period, latencies[-1])
-        thinker.think(due - _MARGIN * period)
+        spare_time.plan(due - _MARGIN * period)
         clock.sleep(max(due - now(), 0))
     late = np.array(latencies)
     missed, skipped = int(np.sum(late > period)), int(np.maximum(late // period - 1, 0).sum())
-    return Timing(len(late), missed, skipped, now() - began, late, thinker.spent)
+    return Timing(len(late), missed, skipped, now() - began, late, spare_time.spent)
 
 
 def _get_ready(agent: Agent, steps: int) -> None:
@@ -97,7 +97,7 @@ def _get_ready(agent: Agent, steps: int) -> None:
             part.reserve(2 * min(steps, _ROOM))
 
 
-class _Thinker:
+class _SpareTime:
     """Plans in slices that are short beside the period, whatever a look-ahead costs."""
 
     def __init__(self, agent: Agent, clock: TimeSource, period: float) -> None:
@@ -107,7 +107,7 @@ class _Thinker:
             self.planner = agent.machine.habit.planner
             agent.plan(0)
 
-    def think(self, until: float) -> None:
+    def plan(self, until: float) -> None:
         while self.planner and (began := self.now()) < until:
             before = self.planner.look_aheads
             with self.agent._lock:

@@ -10,6 +10,7 @@ import numpy as np
 
 from habitus.approximators.sparse_linear import SparseLinear
 from habitus.control.exploration import decay, highest, normalise
+from habitus.control.rules import LARGEST_VALUE
 from habitus.control.settings import ActorCriticSettings
 from habitus.core.errors import DivergenceError
 from habitus.core.jit import kernel
@@ -23,7 +24,7 @@ V, W = 0, 1
 LOGIT_RANGE = 10.0
 """No action falls further than this behind the best, so the actor can always change its mind."""
 
-_LARGEST_ERROR, _FADED = 1e20, 1e-200
+_FADED = 1e-200
 
 
 @kernel
@@ -94,7 +95,7 @@ class ActorCritic(Part):
         """The slides' rule: v += αδf and w += αδψ, with δ = r + γV(s′) − V(s) − A(s, a)."""
         target = reward + discount * self.critic.value(x_next, V)
         delta = target - self.value - self.advantages[action]
-        if not abs(delta) < _LARGEST_ERROR:
+        if not abs(delta) < LARGEST_VALUE:
             raise DivergenceError("The critic diverged. Lower step_size, or use rule='corrected'.")
         for other in range(len(self.policy)):
             self.gradient[W + other] = (other == action) - self.policy[other]

@@ -2,6 +2,9 @@
 
 from habitus.core.jit import kernel
 
+LARGEST_VALUE = 1e20
+"""A value or an error beyond this has diverged."""
+
 
 @kernel
 def one_step_target(r_t: float, discount_t: float, v_t: float) -> float:

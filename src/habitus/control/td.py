@@ -7,7 +7,7 @@ import numpy as np
 from habitus.approximators.approximator import Incremental
 from habitus.control.chooser import NO_ACTION, Chooser
 from habitus.control.exploration import Explorer, highest
-from habitus.control.rules import advantage_target, one_step_target
+from habitus.control.rules import LARGEST_VALUE, advantage_target, one_step_target
 from habitus.control.settings import LearnerSettings
 from habitus.core.errors import DivergenceError
 from habitus.core.jit import kernel
@@ -17,7 +17,6 @@ from habitus.core.snapshot import require_within
 
 _NEGLIGIBLE_TRACE = 0.005
 _LONGEST_TRACE = 254
-_LARGEST_ERROR = 1e20
 
 
 def slots_needed(settings: LearnerSettings) -> int:
@@ -58,7 +57,8 @@ class TDLearner(Chooser):
         self.taken = np.zeros(self.spare, np.int64)
         self.discounts = np.zeros(len(self.taken))
         self.value, self.best = 0.0, 0.0
-        self.promised = NO_ACTION
+        self.a_t = NO_ACTION
+        """The next action, which SARSA draws before it learns."""
 
     def owns(self) -> Sections:
         return {self.values: ""}
@@ -73,13 +73,13 @@ class TDLearner(Chooser):
     @kernel
     def begin(self, reading: Array, policy: int) -> None:
         """Start an episode of `policy`, with no trace."""
-        self.policy, self.trail, self.promised = policy, 0, NO_ACTION
+        self.policy, self.trail, self.a_t = policy, 0, NO_ACTION
         self.values.features.encode(reading, self.slot, True)
         self.evaluate(self.slot, policy)
 
     @kernel
     def choose(self) -> int:
-        action = self.promised if self.promised >= 0 else self.explorer.choose(self.q, self.random)
+        action = self.a_t if self.a_t >= 0 else self.explorer.choose(self.q, self.random)
         self.commit(action, self.explorer.policy[action])
         return action
 
@@ -99,8 +99,8 @@ class TDLearner(Chooser):
         self.discounts[self.slot] = discount
         self.values.features.encode(reading, self.slot, True)
         self.evaluate(self.slot, self.policy)
-        self.promised = self.explorer.choose(self.q, self.random) if self.on_policy else NO_ACTION
-        next_value = self.q[self.promised] if self.on_policy else highest(self.q)
+        self.a_t = self.explorer.choose(self.q, self.random) if self.on_policy else NO_ACTION
+        next_value = self.q[self.a_t] if self.on_policy else highest(self.q)
         self._update(last, one_step_target(self._scaled(reward), discount, next_value))
 
         action = self.taken[last]
@@ -124,7 +124,7 @@ class TDLearner(Chooser):
     @kernel
     def _update(self, slot: int, q_target: float) -> None:
         error = advantage_target(self.best, q_target, self.k) - self.value
-        if not abs(error) < _LARGEST_ERROR:
+        if not abs(error) < LARGEST_VALUE:
             raise DivergenceError("Action values diverged. Lower step_size or lam, or raise k.")
         amount = self.step_size * error
         for _ in range(self.trail):

@@ -21,12 +21,13 @@ class Choices(Part):
 
     def __init__(self, options: int, actions: int) -> None:
         self.policy = np.zeros((options, actions))
-        """All zeros where an option cannot be running."""
+        """π. It is all zeros where an option cannot be running."""
         self.stop = np.ones(options)
-        """The chance that the option ends on arriving here."""
+        """β, the chance that the option ends on arriving here."""
         self.available = np.zeros(options, np.bool_)
+        """Whether this state is in its initiation set."""
         self.ratio = np.zeros(options)
-        """How much the last transition says about each option."""
+        """ρ: how much the last transition says about each option."""
         self.live = options
         """How many exist so far. Skills that are still to be founded come last."""
 

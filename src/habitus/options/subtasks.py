@@ -7,6 +7,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from habitus.approximators.sparse_linear import SparseLinear
+from habitus.control.rules import LARGEST_VALUE
 from habitus.core.errors import DivergenceError
 from habitus.core.jit import kernel
 from habitus.core.part import Array, Part, Sections
@@ -75,7 +76,7 @@ class Subtasks(Part):
         self.wanted = np.array([value for g in goals for value in g.values], float)
         self.bounds = np.cumsum([0, *(len(goal.columns) for goal in goals)])
         self.any_respects = bool(self.respects.any())
-        self.own = np.flatnonzero(np.diff(self.bounds) == 0)
+        self.landmark_tasks = np.flatnonzero(np.diff(self.bounds) == 0)
         self.landmarks, self.discovered = np.full(len(goals), UNCHOSEN), 0
         self.arrival, self.final = np.zeros((2, len(goals)))
 
@@ -86,14 +87,14 @@ class Subtasks(Part):
         self.discovered = max(self.discovered, 0)
 
     @kernel
-    def _consider(self, outcome: int) -> None:
+    def _sample_landmark(self, outcome: int) -> None:
         """Keep the landmarks a uniform sample of the outcomes seen (Vitter, 1985)."""
         if outcome <= self.discovered:
             return
-        count, self.discovered = len(self.own), self.discovered + 1
+        count, self.discovered = len(self.landmark_tasks), self.discovered + 1
         place = self.discovered - 1 if self.discovered <= count else self.random.below(outcome)
         if place < count:
-            task = self.own[place]
+            task = self.landmark_tasks[place]
             self.landmarks[task] = outcome
             self.q.cells[:, task * self.actions : (task + 1) * self.actions] = 0
 
@@ -102,7 +103,7 @@ class Subtasks(Part):
         """Say what each option would do in the present state, and note its value."""
         x, allowed = self.state.x, self.state.allowed
         outcome, value = self.outcomes.present, self.critic.value() if self.any_respects else 0.0
-        self._consider(outcome)
+        self._sample_landmark(outcome)
         for task in range(len(self.numbers)):
             choice, best = 0, -math.inf
             for action in range(self.actions):
@@ -126,7 +127,7 @@ class Subtasks(Part):
             onward = self.final[task] if terminated else self.arrival[task]
             output = task * self.actions + action
             delta = reward * self.respects[task] + onward - self.q.value(x, output)
-            if not abs(delta) < 1e20:
+            if not abs(delta) < LARGEST_VALUE:
                 raise DivergenceError("An option's values diverged. Lower subtasks.step_size.")
             self.q.add(x, output, alpha * delta)
 

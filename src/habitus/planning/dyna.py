@@ -8,6 +8,7 @@ from numpy import float32
 from habitus.approximators.sparse_linear import SparseLinear
 from habitus.control.actor_critic import LOGIT_RANGE, ActorCritic, V
 from habitus.control.chooser import NO_ACTION
+from habitus.control.rules import LARGEST_VALUE
 from habitus.core.errors import DivergenceError
 from habitus.core.jit import kernel
 from habitus.core.part import Array, Part, Sections
@@ -171,7 +172,7 @@ class Dyna(Part):
         # A table's backup is an expectation, so it can be taken whole.
         learner.fit(x, deltas, 1.0 if self.tabular else learner.step_size)
         learner.improve(x, 2 * LOGIT_RANGE if self.tabular else learner.actor_step)
-        if not abs(learner.value) < 1e20:
+        if not abs(learner.value) < LARGEST_VALUE:
             raise DivergenceError("Planned values diverged. Lower gamma or planning.budget.")
         outcome, rate = memory.outcomes[slot], 1.0 if memory.by_state else _AVERAGING
         self.outcome_values[outcome] += rate * (learner.value - self.outcome_values[outcome])

@@ -70,11 +70,10 @@ class SweepingLearner(Chooser):
     @kernel
     def record(self, state: int, reward: float, discount: float) -> None:
         """Tell the model of the last action, and of `also`, which led to the same result."""
+        scaled = reward * self.reward_scale
         for action in (self.action, self.also):
             if action != NO_ACTION:
-                self.sweeper.observe(
-                    state, action, reward * self.reward_scale, discount, self.state()
-                )
+                self.sweeper.observe(state, action, scaled, discount, self.state())
         self.also = NO_ACTION
 
 

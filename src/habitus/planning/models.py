@@ -67,11 +67,7 @@ class OptionModels(Part):
 
     def owns(self) -> Sections:
         basis: Sections = {} if self.shares_state else {self.basis: ""}
-        return basis | {
-            self.predictors: "",
-            self.outcomes: "outcomes",
-            self.visits: "visits",
-        }
+        return basis | {self.predictors: "", self.outcomes: "outcomes", self.visits: "visits"}
 
     def mostly_zero(self) -> dict[str, tuple[int, ...]]:
         """The horde has room for options, features and outcomes that may never come."""
@@ -128,17 +124,17 @@ class OptionModels(Part):
     @kernel
     def learn(self, state: State, reward: float, terminated: bool, truncated: bool) -> None:
         """δ = r + γβ·outcome + γ(1 − β)·w·x′ − w·x"""
-        seen, choices = self.predictors.seen, self.choices
+        step, choices = self.predictors.transition, self.choices
         end = ENDED if terminated else OUTCOMES + self.outcomes.present
         state.predictive.learn(choices, state.x_last, state.x, reward, end, truncated)
         if self.at_goal(terminated):
             reward, end = 0.0, OUTCOMES + self.outcomes.present
         for option in range(choices.live):
             stop = 1.0 if terminated else choices.stop[option]
-            seen.rho[option] = choices.ratio[option]
-            seen.gamma[option], seen.stop[option] = self.gamma * (1 - stop), self.gamma * stop
-        seen.outcomes[0, self.last_end], self.last_end = 0, end
-        seen.signals[REWARD], seen.signals[STEPS], seen.outcomes[0, end] = reward, 1, 1
+            step.rho[option] = choices.ratio[option]
+            step.gamma[option], step.stop[option] = self.gamma * (1 - stop), self.gamma * stop
+        step.outcomes[0, self.last_end], self.last_end = 0, end
+        step.signals[REWARD], step.signals[STEPS], step.outcomes[0, end] = reward, 1, 1
         self.predictors.learn(choices.live, self.x_last, self.x, terminated, truncated)
 
     @kernel

@@ -81,9 +81,8 @@ class NoveltySearch(Part):
         count = 1 + self.counts[self.place_of[state], skill]
         if skill == len(self.mask) - 1:
             return self.prospects[state, skill] / count
-        return self.prospects[state, skill] / (
-            count * min(count, 10) if skill >= self.skills else count**2
-        )
+        faded = count * min(count, 10) if skill >= self.skills else count**2
+        return self.prospects[state, skill] / faded
 
     @kernel
     def choose(self, here: int) -> int:

@@ -30,7 +30,7 @@ class PredictiveState(Part):
     ) -> None:
         self.picks, self.columns, self.memory = picks, columns, np.zeros(len(columns))
         self.predictors, self.gamma = Predictors(len(picks), basis, 1, settings), settings.gamma
-        self.predictors.seen.outcomes = np.zeros((max(len(picks), 1), 1), np.float32)
+        self.predictors.transition.outcomes = np.zeros((max(len(picks), 1), 1), np.float32)
         self.resolution = settings.resolution if basis.tabular else 0.0
         self.history = np.zeros((2, len(picks)))
         """y of two steps ago and of the last step."""
@@ -69,7 +69,7 @@ class PredictiveState(Part):
         self, choices: Choices, x: Array, x_next: Array, reward: float, end: int, truncated: bool
     ) -> None:
         """`end` is the signal that marks the outcome just reached."""
-        seen, terminated = self.predictors.seen, end == ENDED
+        step, terminated = self.predictors.transition, end == ENDED
         self.bound = max(self.bound, abs(reward) / (1 - self.gamma))
         for i in range(len(self.picks)):
             option, signal = self.picks[i, 0], self.picks[i, 1]
@@ -78,8 +78,8 @@ class PredictiveState(Part):
             cumulant = reward * (signal == REWARD) + (signal == STEPS)
             cumulant += self.gamma * stop * (signal == end)
             # The horde sees only the changes, so the levels that they start from go in here.
-            seen.outcomes[i, 0] = cumulant + onward * self.history[1, i] - self.history[0, i]
-            seen.rho[i], seen.gamma[i], seen.stop[i] = choices.ratio[option], onward, 1.0
+            step.outcomes[i, 0] = cumulant + onward * self.history[1, i] - self.history[0, i]
+            step.rho[i], step.gamma[i], step.stop[i] = choices.ratio[option], onward, 1.0
         self.predictors.learn(len(self.picks), x, x_next, terminated, truncated)
 
     @kernel

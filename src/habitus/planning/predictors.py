@@ -22,7 +22,7 @@ MAX_BYTES = 4 * 10**9
 
 
 class Predictors(Part):
-    """A question for each option. Write the step's terms into `seen`, then call `learn`."""
+    """A question for each option. Write the step's terms into `transition`, then call `learn`."""
 
     def __init__(self, count: int, basis: Basis, signals: int, settings: HordeSettings) -> None:
         self.count, self.tabular = count, basis.tabular
@@ -35,8 +35,8 @@ class Predictors(Part):
             )
         questions = [Question(lam=settings.lam)] * max(count, 1)
         self.horde = GvfLearner(self.rows, signals, questions, True, rule, lazy=True)
-        self.seen = self.horde.transition
-        self.alphas = self.seen.terms[Terms._fields.index("alpha")]
+        self.transition = self.horde.transition
+        self.alphas = self.transition.terms[Terms._fields.index("alpha")]
         self.set_step_size(settings.step_size)
         self.prediction = np.zeros(signals, float32)
 
@@ -52,29 +52,29 @@ class Predictors(Part):
 
     def set_step_size(self, step_size: float) -> None:
         """It is divided by the largest x·x so far, and cut where a long trace would overshoot."""
-        self.seen.normalised = True
+        self.transition.normalised = True
         for term, value in (("alpha", step_size), ("longest", 1.0)):
-            self.seen.terms[Terms._fields.index(term)] = value
+            self.transition.terms[Terms._fields.index(term)] = value
 
     @kernel
     def learn(self, live: int, x: Array, x_next: Array, terminated: bool, truncated: bool) -> None:
         """For the first `live` questions."""
         if not live:
             return
-        seen = self.seen
-        seen.count, seen.terminated, seen.truncated = 0, terminated, truncated
+        step = self.transition
+        step.count, step.terminated, step.truncated = 0, terminated, truncated
         for i in range(len(x)):
             self._add_feature(x[i], 1.0, 0.0)
         for i in range(len(x)):
             self._add_feature(x_next[i], 0.0, 1.0)
-        seen.measure()
+        step.measure()
         self.horde._step_questions(0, live, 0, self.horde.credit[:0])
         if self.horde.diverged >= 0:
             raise DivergenceError("An option's model diverged. Lower its step_size or lam.")
 
     @kernel
     def cut_traces(self, x: Array) -> None:
-        self.seen.rho[:] = 0
+        self.transition.rho[:] = 0
         self.learn(self.count, x[:0], x[:0], False, True)
 
     @kernel
@@ -101,7 +101,7 @@ class Predictors(Part):
     def _add_feature(self, feature: Array, now: float, then: float) -> None:
         row = self._row(int(feature[0]))
         if feature[1] and not (self.tabular and row == UNSEEN):
-            self.seen.add(row, now * feature[1], then * feature[1])
+            self.transition.add(row, now * feature[1], then * feature[1])
 
     @kernel
     def _row(self, feature: int) -> int:

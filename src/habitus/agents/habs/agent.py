@@ -13,7 +13,6 @@ from habitus.core.locks import locked
 
 class HabsSettings(UnifiedSettings):
     shorthands: ClassVar[dict[str, tuple[str, ...]]] = {"gamma": ("high.gamma", "habit.gamma")}
-
     defaults: ClassVar[dict[str, object]] = {
         "models": {"step_size": 0.9, "lam": 0.7, "settling": 2}
     }

@@ -1,4 +1,4 @@
-"""Taking a hierarchy's skills out as options, and putting them to work in an engine."""
+"""Taking a hierarchy's skills out as options, and putting them to work in another agent."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
@@ -78,13 +78,13 @@ def skills_of(agent: Assembly, layer: Layer, greedy: bool) -> list[Skill]:
     ]
 
 
-def build_skills(
+def build_adopted(
     recipe: Mapping[str, Any],
     chosen: Sequence[tuple[int, int, bool]],
     wiring: Wiring,
     functions: Mapping[str, Function],
 ) -> SkillOptions:
-    """Blank skills for the engine with `wiring`. `chosen` holds (option, skill, greedy)."""
+    """Blank skills for the agent with `wiring`. `chosen` holds (option, skill, greedy)."""
     try:
         theirs, kind = Wiring.from_json(recipe["wiring"]), agent_class(recipe["agent"])
         settings = kind.Settings.parse(recipe["settings"])

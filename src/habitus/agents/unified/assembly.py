@@ -10,7 +10,7 @@ from habitus.agents.environments import Env, actions_of, opened, second_env, twi
 from habitus.agents.hierarchical import Hierarchical
 from habitus.agents.saving import UNREADABLE, revive, saved_copy, to_saved
 from habitus.agents.unified.build import Builder
-from habitus.agents.unified.given import Gathered, OptionKind
+from habitus.agents.unified.given import OptionKind, OptionList
 from habitus.agents.unified.settings import UnifiedSettings
 from habitus.agents.unified.step import Step
 from habitus.agents.unified.transfer import order_fields, take_skills
@@ -41,19 +41,19 @@ class UnifiedAssembly(Hierarchical[_S, Step], OffPolicyAgent[_S, Step]):
     _option_functions: Mapping[str, Function] = {}
 
     def __init__(self, env: str | Env, *, options: OptionsArgument, **settings: Any) -> None:
-        gathered = None
+        given = None
         with opened(env, keep=True) as made:
             listed = options(made) if callable(options) else options
             settings["options"] = DEFAULT if listed is None else listed
             if not (settings["options"] is DEFAULT or isinstance(listed, Real | str)):
-                gathered = Gathered(settings["options"], actions_of(made))
-                settings["options"] = gathered.descriptions
-                self._option_functions = gathered.functions()
+                given = OptionList(settings["options"], actions_of(made))
+                settings["options"] = given.descriptions
+                self._option_functions = given.functions()
             super().__init__(made, **settings)
         self.make_twin, self.made_env = twin_maker(env, made), made is not env
-        if gathered and gathered.hierarchy:
+        if given and given.hierarchy:
             adopted = cast(GivenOptions, self.machine.given).adopted
-            gathered.hierarchy.fill(cast(SkillOptions, adopted))
+            given.hierarchy.fill(cast(SkillOptions, adopted))
         if self.settings.skills_from:
             self.adopt_skills(self.settings.skills_from)
 
@@ -94,14 +94,14 @@ class UnifiedAssembly(Hierarchical[_S, Step], OffPolicyAgent[_S, Step]):
             if callable(options) and env is not None:
                 with opened(env) as made:
                     options = options(made)
-            gathered = Gathered(options, actions)
+            given = OptionList(options, actions)
             needed = [each.name for each in described if each.needs_code]
-            if [option.name for option in gathered.in_python] != needed:
+            if [option.name for option in given.in_python] != needed:
                 raise InputError(
                     f"Files hold no code, and these options were written in Python: "
                     f"{', '.join(needed)}. Pass the same list again as options=[...]."
                 )
-            functions["options"] = gathered.answer
+            functions["options"] = given.answer
         return super().from_saved(saved, env, **functions)
 
     @property

@@ -5,8 +5,9 @@ from functools import partial
 
 import numpy as np
 
+from habitus.agents.unified.build_given import build_given
 from habitus.agents.unified.build_skills import SkillsBuilder, places_of
-from habitus.agents.unified.given import build_given, given_names
+from habitus.agents.unified.given import given_names
 from habitus.agents.unified.settings import UnifiedSettings
 from habitus.agents.unified.step import Step
 from habitus.agents.unified.turns import Turns
@@ -132,13 +133,8 @@ class Builder:
     def _value_habit(self) -> TableHabit | NetworkHabit:
         settings, wiring, view = self.settings.habit, self.wiring, self.features
         discrete = bool((wiring.columns.kinds[view] != "real").all())
-        few = len(view) <= FEW_COLUMNS
-        tabular = (
-            discrete and few
-            if settings.approximator == "auto"
-            else settings.approximator == "table"
-        )
-        if tabular:
+        few, kind = len(view) <= FEW_COLUMNS, settings.approximator
+        if kind == "table" or (kind == "auto" and discrete and few):
             choice = LearnerSettings(gamma=settings.gamma or 0.99, epsilon=settings.epsilon)
             return TableHabit(
                 make_planner(view, wiring.mask, choice, self.random, settings.sweeps, 0.0)
@@ -150,11 +146,5 @@ class Builder:
         inputs = np.append(view, recalled)
         learner = make_replay(wiring.columns, inputs, wiring.mask, settings, self.random)
         learner.gamma, penalty = settings.gamma or 0.0, RepetitionPenalty(view, settings.boredom)
-        return NetworkHabit(
-            learner,
-            penalty,
-            recalled,
-            settings.curiosity * discrete,
-            settings.guidance,
-            adapt_gamma,
-        )
+        curiosity = settings.curiosity * discrete
+        return NetworkHabit(learner, penalty, recalled, curiosity, settings.guidance, adapt_gamma)

@@ -39,17 +39,14 @@ class SkillsBuilder:
         self.skill_view = wiring.view("skill_features", settings.skill_features)
         self.discovers = not (settings.abstraction or "abstraction" in wiring.functions)
         self.ended = wiring.derive("ended", 1)
-        self.context = self.quantiser(
-            "context", np.array([UNUSED]) if self.discovers else NOTHING, 1
-        )
+        self.context = self.quantiser("context", np.full(int(self.discovers), UNUSED), 1)
 
     def build(self) -> Skills:
         columns = self.wiring.columns
         watched = np.union1d(self.features, self.skill_view) if self.discovers else NOTHING
         spans, whole = (columns.high - columns.low)[watched], columns.kinds[watched] != "real"
         effects = EffectCounts(watched, len(self.wiring.mask), spans, whole)
-        ended = int(self.ended[0])
-        return Skills(self.hierarchy(), effects, self.context, ended)
+        return Skills(self.hierarchy(), effects, self.context, int(self.ended[0]))
 
     def hierarchy(self) -> GrowingLayer:
         """Layers are built from the top down, since each holds the one above it."""
@@ -72,11 +69,8 @@ class SkillsBuilder:
         settings, wiring = self.settings, self.wiring
         if self.discovers:
             quantiser = self.quantiser("abstraction", np.full(SLOTS, UNUSED), 1)
-            return self.abstraction(
-                quantiser.cells,
-                wiring.view("behaviour", settings.behaviour, quantiser.cells),
-                quantiser,
-            )
+            measure = wiring.view("behaviour", settings.behaviour, quantiser.cells)
+            return self.abstraction(quantiser.cells, measure, quantiser)
         state = wiring.view("abstraction", settings.abstraction)
         # Planning needs states that repeat, so with `distance` it sees regions of that width.
         regions = self.quantiser(
@@ -115,14 +109,8 @@ class SkillsBuilder:
         choice = LearnerSettings(
             gamma=high.gamma, epsilon=0, temperature=high.temperature, relative_temperature=True
         )
-        task = make_planner(
-            view,
-            np.ones(most + given + 1, np.bool_),
-            choice,
-            self.random,
-            high.sweeps,
-            high.forgetting,
-        )
+        mask = np.ones(most + given + 1, np.bool_)
+        task = make_planner(view, mask, choice, self.random, high.sweeps, high.forgetting)
         return HighLevelPlanner(task, States(places), self.context, most)
 
     def layer(

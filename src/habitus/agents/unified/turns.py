@@ -9,7 +9,7 @@ from habitus.core.snapshot import require_within
 
 CURIOUS, PLANNED, HABITUAL = range(3)
 LONGEST_TURN = 1000
-_HASTE = 0.9995  # Of two turns with the same rewards, the quicker earns more.
+_DISCOUNT = 0.9995  # Of two turns with the same rewards, the quicker earns more.
 
 
 class Turns(Part):
@@ -31,7 +31,7 @@ class Turns(Part):
     @kernel
     def note(self, reward: float) -> None:
         if reward:
-            self.earned += reward * _HASTE ** float(self.age)
+            self.earned += reward * _DISCOUNT ** float(self.age)
         self.age += 1
 
     @kernel

@@ -25,10 +25,8 @@ class Quantiser(Part):
     def __init__(
         self, sources: Array, width: float, cells: Array, offsets: Array, readable: int
     ) -> None:
-        self.sources = sources.copy()
-        self.cells = cells
-        self.offsets = offsets
-        self.readable = readable
+        self.sources, self.readable = sources.copy(), readable
+        self.cells, self.offsets = cells, offsets
         self.origins, self.widths = np.zeros(len(sources)), np.full(len(sources), float(width))
 
     def restored(self) -> None:
