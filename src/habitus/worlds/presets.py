@@ -23,7 +23,7 @@ MAZE_STEPS = {
     "flat": 150_000_000,
     "flat-sweeping": 10_000_000,
     "opaca": 20_000_000,
-    "engine": 1_500_000,
+    "engine": 500_000,
 }
 CLEANER_STEPS = {
     "habs": 1_000_000,
