@@ -4,18 +4,23 @@ import inspect
 import time
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Annotated, Any, ClassVar, Generic, Protocol, Self, TypeVar
+from typing import Annotated, Any, ClassVar, Generic, Protocol, Self, SupportsFloat, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import BeforeValidator
 
 from habitus.agents import copying, prediction, saving
-from habitus.agents.assembly import AgentSettings, Assembly
+from habitus.agents.assembly import LARGEST_CHUNK, AgentSettings, Assembly
 from habitus.agents.drivers import Machine, PythonDriver
-from habitus.agents.environments import Env, opened, preset_for, second_env, twin_maker
+from habitus.agents.environments import Env, EnvArgument, opened, preset_for, second_env, twin_maker
+from habitus.agents.own_loop import OwnLoop
 from habitus.agents.progress import progress_bar as show_progress
+from habitus.agents.spaces import Copies, Spaces
+from habitus.agents.task import checked_reward
+from habitus.agents.vector import VectorDriver
 from habitus.agents.wiring import Wiring
+from habitus.control.chooser import NO_ACTION
 from habitus.core.errors import InputError, whole_number
 from habitus.core.files import FilePath, Saved, write_saved
 from habitus.core.interrupts import deferred_interrupt
@@ -24,7 +29,7 @@ from habitus.features.reader import Function, Observation
 from habitus.worlds.world import World
 
 # Steps run in chunks of about this long: tables grow, and Ctrl-C is heard, between them.
-_CHUNK_SECONDS, _LARGEST_CHUNK = 0.05, 2**14
+_CHUNK_SECONDS = 0.05
 _SETTINGS_HEADING = """
 
 Settings, some of whose defaults a built-in world changes. Write `a.b` as `a={"b": ...}`."""
@@ -61,6 +66,7 @@ class Agent(Assembly, Generic[_S, _M]):
 
     settings: _S
     machine: _M
+    _own_loop: OwnLoop | None = None
     views: ClassVar[tuple[str, ...]]
     """The settings that may be functions of the observation."""
     tunable: ClassVar[dict[str, Any]] = {}
@@ -73,7 +79,7 @@ class Agent(Assembly, Generic[_S, _M]):
             rows = ("\n    {}={!r}: {}".format(*row) for row in cls.Settings.parse().described())
             cls.__doc__ = inspect.cleandoc(cls.__doc__ or "") + _SETTINGS_HEADING + "".join(rows)
 
-    def __init__(self, env: str | Env, *, seed: int = 0, **settings: Any) -> None:
+    def __init__(self, env: EnvArgument, *, seed: int = 0, **settings: Any) -> None:
         """`env` is an environment or its id. A setting that is `DEFAULT` counts as left out."""
         seed = whole_number("seed", seed)
         settings = {name: value for name, value in settings.items() if value is not DEFAULT}
@@ -133,6 +139,8 @@ class Agent(Assembly, Generic[_S, _M]):
         steps = whole_number("steps", steps)
         if self.env is None:
             raise InputError("This agent has no environment. Load it with env=... to train it.")
+        if isinstance(self.env, Spaces) and not isinstance(self.env, Copies):
+            raise InputError(self.env.refusal)
         with (
             self._learning,
             show_progress(self, goal := self.steps + steps, progress_bar) as report,
@@ -144,13 +152,6 @@ class Agent(Assembly, Generic[_S, _M]):
                 if any([callback(self) for callback in called]):  # noqa: C419 - call them all
                     break
         return self
-
-    def steps_to_review(self) -> int:
-        """The most steps that may pass before `review` is called."""
-        return _LARGEST_CHUNK
-
-    def review(self) -> None:
-        """A chance, between chunks of steps, to reorganise or to warn of trouble."""
 
     def _learn_until(self, goal: int, report: Callable[[], None]) -> None:
         with self._lock:
@@ -169,13 +170,16 @@ class Agent(Assembly, Generic[_S, _M]):
         if took > _CHUNK_SECONDS:
             self._chunk = max(chunk // 2, 1)
         elif chunk == self._chunk:
-            self._chunk = min(2 * chunk, _LARGEST_CHUNK)
+            self._chunk = min(2 * chunk, LARGEST_CHUNK)
         self.review()
 
     def _run(self, steps: int, stop: list[int]) -> None:
         env: Any = self.env
-        for reserve in self._growers if steps else ():
-            reserve(2 * steps)  # A step may also start an episode.
+        copies = env.vector.num_envs if isinstance(env, Copies) else 0
+        if steps:
+            self.make_room(steps + copies)
+            if self._own_loop:  # Its episode is not the environment's.
+                self._own_loop, self.interaction.action = None, NO_ACTION
         seed = None
         if steps and not self.env_is_seeded:
             # Adding the steps keeps a loaded agent from meeting its first episodes again.
@@ -187,10 +191,46 @@ class Agent(Assembly, Generic[_S, _M]):
             self.interaction.run_compiled(env.core, self.wiring.width, steps)
         else:
             if self._driver is None:
-                self._driver = PythonDriver(
-                    env, self.interaction, self.reader, self.wiring.actions, self.examples
+                episodes = [self.new_episode() for _ in range(copies or 1)]
+                self._driver = (
+                    VectorDriver(env, episodes) if copies else PythonDriver(env, episodes[0])
                 )
             self._driver.run(steps, seed, self.watchers, stop)
+
+    @locked
+    def start(self, observation: Observation, action_mask: ArrayLike | None = None) -> int:
+        """Begin an episode of your own loop, and return its first action.
+
+        Args:
+            observation: The first one.
+            action_mask: Whether each action is allowed.
+        """
+        self._own_loop = OwnLoop(self)
+        return self._own_loop.start(observation, action_mask)
+
+    @locked
+    def step(
+        self,
+        reward: SupportsFloat,
+        observation: Observation,
+        terminated: bool = False,
+        truncated: bool = False,
+        action_mask: ArrayLike | None = None,
+    ) -> int | None:
+        """Learn from the last action's result. Returns the next action, or `None` after the end.
+
+        Args:
+            reward: What the last action paid.
+            observation: Where it led.
+            terminated: Whether the task has ended there.
+            truncated: Whether you are cutting the episode short.
+            action_mask: Whether each next action is allowed.
+        """
+        if self._own_loop is None or self.interaction.action == NO_ACTION:
+            raise InputError("No episode is under way. Call start(observation) before step.")
+        return self._own_loop.step(
+            observation, action_mask, checked_reward(reward), bool(terminated), bool(truncated)
+        )
 
     @locked
     def predict(
@@ -220,7 +260,9 @@ class Agent(Assembly, Generic[_S, _M]):
         write_saved(path, saving.to_saved(self))
 
     @classmethod
-    def from_saved(cls, saved: Saved, env: str | Env | None = None, **functions: Function) -> Self:
+    def from_saved(
+        cls, saved: Saved, env: EnvArgument | None = None, **functions: Function
+    ) -> Self:
         """What `habitus.load` calls with an agent's file, once it has read it."""
         agent = cls.__new__(cls)
         saving.revive(agent, saved, env, functions)

@@ -5,9 +5,10 @@ from typing import ClassVar
 
 from pydantic import Field
 
-from habitus.agents.drivers import Interaction, Machine, PythonDriver, Watcher
+from habitus.agents.drivers import Episode, Interaction, Machine, PythonDriver, Watcher
 from habitus.agents.environments import Env
 from habitus.agents.examples import Examples
+from habitus.agents.vector import VectorDriver
 from habitus.agents.wiring import Wiring
 from habitus.agents.wrappers import statistics_of
 from habitus.core.locks import FairLock, new_lock
@@ -15,6 +16,8 @@ from habitus.core.part import Array
 from habitus.core.random import Random
 from habitus.core.settings import Settings
 from habitus.features.reader import Function
+
+LARGEST_CHUNK = 2**14
 
 
 class AgentSettings(Settings):
@@ -59,10 +62,25 @@ class Assembly:
         self.seconds = 0.0
         """Time spent learning since the agent was built or loaded, compilation aside."""
         self.env_is_seeded = False
-        self._driver: PythonDriver | None = None
+        self._driver: PythonDriver | VectorDriver | None = None
         self._growers = [part.reserve for _, part in self.interaction.parts() if part.grows()]
         self._chunk = 16
         self._lock, self._learning = FairLock(), new_lock()
+
+    def make_room(self, steps: int) -> None:
+        """Grow the tables, so that compiled code cannot overflow them in this many steps."""
+        for reserve in self._growers:
+            reserve(2 * steps)  # A step may also start an episode.
+
+    def new_episode(self) -> Episode:
+        return Episode(self.interaction, self.reader, self.wiring.actions, self.examples)
+
+    def steps_to_review(self) -> int:
+        """The most steps that may pass before `review` is called."""
+        return LARGEST_CHUNK
+
+    def review(self) -> None:
+        """A chance, between chunks of steps, to reorganise or to warn of trouble."""
 
     @property
     def steps(self) -> int:

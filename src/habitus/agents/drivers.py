@@ -1,4 +1,4 @@
-"""The two loops that train an agent: compiled for a built-in world, Python for any environment."""
+"""The loops that train an agent: compiled for a built-in world, Python for any environment."""
 
 import copy
 from collections.abc import Callable, Iterator
@@ -67,6 +67,7 @@ class Interaction(Part):
     saved = ("action", "steps", "episodes", "age", "gathered", "recent_return", "recent_length")
     constants: ClassVar = {"tilings": str(TILINGS), "few_columns": FEW_COLUMNS}
     section = "training"
+    episodic = ("action", "age", "gathered")
 
     def __init__(self, machine: Machine, percept: Percept, episode_limit: int | None) -> None:
         self.machine, self.percept = machine, percept
@@ -114,51 +115,75 @@ class Interaction(Part):
             self.advance(reward, world.terminated, world.truncated)
 
 
-class PythonDriver:
+class Episode:
+    """One stream's episodes, a step at a time. Actions here are the task's own numbers."""
+
     def __init__(
-        self, env: Env, interaction: Interaction, reader: Reader, actions: range, examples: Examples
+        self, interaction: Interaction, reader: Reader, actions: range, examples: Examples
     ) -> None:
-        self.task, self.interaction, self.reader, self.actions = (
-            Task(env),
-            interaction,
-            reader,
-            actions,
-        )
-        self.advance, self.begin = (
-            interaction.bind("advance", 0.0, True, True),
-            interaction.bind("begin"),
-        )
-        self.examples = examples
-        self.observation: Observation = None
-        self.mask: ArrayLike | None = None
+        self.interaction, self.actions, self.examples = interaction, actions, examples
+        self._read, self._begin = reader.read, interaction.bind("begin")
+        self._advance = interaction.bind("advance", 0.0, True, True)
+        self.seen: tuple[Observation, ArrayLike | None] = None, None
+        self._held: tuple[Observation, ArrayLike | None, int, float] | None = None
+
+    def begin(self, observation: Observation, mask: ArrayLike | None) -> int:
+        self._read(observation, mask, True)
+        self.seen, self._held = (observation, mask), None
+        return self.actions.start + self._begin()
+
+    def hold(self, watchers: list[Watcher]) -> None:
+        """Before the action is taken, copy what watchers need: its buffers may be written again."""
+        if watchers:
+            action, machine = self.actions[self.interaction.action], self.interaction.machine
+            self._held = *copy.deepcopy(self.seen), action, machine.probability()
+
+    def advance(
+        self,
+        observation: Observation,
+        mask: ArrayLike | None,
+        reward: float,
+        terminated: bool,
+        truncated: bool,
+        watchers: list[Watcher],
+    ) -> int | None:
+        """Learn from an action's result, and return the next action unless the episode is over."""
+        self._read(observation, mask, True, terminated or truncated)
+        if self.examples.functions:
+            self.examples.note(observation, self.interaction.steps)
+        index, self.seen = self._advance(reward, terminated, truncated), (observation, mask)
+        if self._held:
+            (last, last_mask, action, probability), self._held = self._held, None
+            ends = terminated, index == NO_ACTION and not terminated
+            for watcher in watchers:
+                watcher(
+                    Transition(
+                        last, action, probability, reward, observation, *ends, last_mask, mask
+                    )
+                )
+        return None if index == NO_ACTION else self.actions.start + index
+
+
+class PythonDriver:
+    def __init__(self, env: Env, episode: Episode) -> None:
+        self.task, self.episode = Task(env), episode
 
     def run(self, steps: int, seed: int | None, watchers: list[Watcher], stop: list[int]) -> None:
         """Take `steps` steps, or fewer if `stop` turns truthy. `seed` is for the next reset."""
-        task, read, advance, first = self.task, self.reader.read, self.advance, self.actions.start
-        action, observation, mask = self.interaction.action, self.observation, self.mask
-        examples, taken = self.examples, self.interaction.steps
+        task, episode, interaction = self.task, self.episode, self.episode.interaction
+        action = None if interaction.action == NO_ACTION else episode.actions[interaction.action]
         if watchers and isinstance(task.env, World):
-            observation = task.env.observation()  # The compiled driver may have moved it.
+            episode.seen = task.env.observation(), None  # The compiled driver may have moved it.
         try:
-            for step in range(taken, taken + steps):
-                if action == NO_ACTION:
-                    (observation, mask), seed = task.reset(seed), None
-                    read(observation, mask, True)
-                    action = self.begin()
-                if watchers:  # Copied, since the environment may write into the same buffers.
-                    last, last_mask = copy.deepcopy(observation), copy.copy(mask)
-                    choice = first + action, self.interaction.machine.probability()
-                observation, reward, terminated, truncated, mask = task.step(first + action)
-                read(observation, mask, True, terminated or truncated)
-                if step >= examples.due:
-                    examples.note(observation, step)
-                action = advance(reward, terminated, truncated)
-                for watcher in watchers:
-                    ends = terminated, action == NO_ACTION and not terminated
-                    watcher(Transition(last, *choice, reward, observation, *ends, last_mask, mask))
+            for _ in range(steps):
+                if action is None:
+                    action, seed = episode.begin(*task.reset(seed)), None
+                if watchers:
+                    episode.hold(watchers)
+                observation, reward, terminated, truncated, mask = task.step(action)
+                action = episode.advance(observation, mask, reward, terminated, truncated, watchers)
                 if stop:
                     break
         except BaseException:
-            self.interaction.action = NO_ACTION  # The environment may be a step ahead of the agent.
+            interaction.action = NO_ACTION  # The environment may be a step ahead of the agent.
             raise
-        self.observation, self.mask = observation, mask

@@ -11,6 +11,7 @@ import gymnasium
 from gymnasium import spaces
 from gymnasium.envs.registration import EnvSpec, load_env_creator
 
+from habitus.agents.spaces import Copies
 from habitus.core.errors import InputError
 from habitus.core.imports import import_named
 from habitus.worlds import WORLDS
@@ -21,6 +22,7 @@ SPARE_SEED = 2**31 - 1
 """For trying an environment out, so that a seed that it fails on costs that run alone."""
 
 Env = gymnasium.Env[Any, Any]
+EnvArgument = str | Env | gymnasium.vector.VectorEnv[Any, Any, Any]
 
 _OLD_GYM = (
     "comes from the old `gym` package, and habitus needs Gymnasium. Import gymnasium in the place "
@@ -28,10 +30,12 @@ _OLD_GYM = (
 )
 
 
-def make_env(env: str | Env, **arguments: Any) -> Env:
+def make_env(env: EnvArgument, **arguments: Any) -> Env:
     """`env` itself, or a new one from a world's name, an id, `module:id` or `module:Class`."""
     if isinstance(env, gymnasium.Env):
         return env
+    if isinstance(env, gymnasium.vector.VectorEnv):
+        return Copies(env)
     if not isinstance(env, str):
         _refuse_old_gym(env)
         what = (
@@ -39,13 +43,13 @@ def make_env(env: str | Env, **arguments: Any) -> Env:
             if isinstance(env, type)
             else f"a {type(env).__name__}"
         )
-        raise InputError(f"Give one Gymnasium environment or its id, not {what}.")
+        raise InputError(f"Give a Gymnasium environment or its id, or habitus.Spaces, not {what}.")
     with _explaining(env):
         return gymnasium.make(_resolved(env), **arguments)
 
 
 @contextmanager
-def opened(env: str | Env, keep: bool = False) -> Iterator[Env]:
+def opened(env: EnvArgument, keep: bool = False) -> Iterator[Env]:
     """`make_env`, which closes what it made after the block or, with `keep`, only if that fails."""
     with ExitStack() as stack:
         made = make_env(env)
@@ -109,10 +113,12 @@ def _refuse_old_gym(thing: object) -> None:
         raise InputError(f"The class {kind.__name__} {_OLD_GYM}")
 
 
-def twin_maker(given: str | Env | None, made: Env | None) -> Callable[[], Env] | None:
+def twin_maker(given: EnvArgument | None, made: Env | None) -> Callable[[], Env] | None:
     """How to make another environment like `made`. An object of the user's may be a real robot."""
     if isinstance(made, World) and made.is_unchanged():
         return partial(type(made), **made.arguments())
+    if isinstance(made, Copies):
+        return made.make_one
     return partial(make_env, given) if isinstance(given, str) else None
 
 
@@ -157,6 +163,12 @@ def checked_actions(first: int, count: int) -> range:
 def preset_for(env: Env, agent: str) -> dict[str, Any]:
     """The settings that a built-in world ships, unless a wrapper changed what it shows."""
     world = env.unwrapped
+    if (
+        isinstance(env, Copies)
+        and env.make_one
+        and getattr(env.vector.spec, "namespace", "") == "habitus"
+    ):
+        world = env.make_one().unwrapped
     if isinstance(world, World) and env.observation_space == world.observation_space:
         return world.presets.get(agent, {})
     return {}

@@ -9,6 +9,7 @@ import numpy as np
 from habitus.agents.agent import Agent
 from habitus.agents.drivers import Machine
 from habitus.agents.environments import Env, make_env, opened
+from habitus.agents.spaces import Spaces
 from habitus.agents.task import Task
 from habitus.agents.wrappers import normalising_with, time_limits
 from habitus.control.chooser import NO_ACTION
@@ -115,6 +116,8 @@ def evaluation_env(agent: Agent, env: str | Env | None) -> Env:
     made = agent.twin if env is None or env is own else make_env(env)
     if made is None:
         raise InputError("This agent has no environment. Pass one to evaluate it on.")
+    if isinstance(made, Spaces):
+        raise InputError(made.refusal)
     agent.wiring.check(made)
     if own is not None and made.unwrapped is own.unwrapped:
         # There is only the one, so its episode is lost, and its seed must not come round again.

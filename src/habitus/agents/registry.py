@@ -43,7 +43,7 @@ def make_agent(name: str, env: "str | Env", **arguments: Any) -> "Agent":
 
     Args:
         name: "habs", "habs-2007", "flat", "flat-sweeping", "opaca" or "engine".
-        env: A Gymnasium environment, its id, or the name of a built-in world.
+        env: A Gymnasium environment or its id, a vector of them, a built-in world or `Spaces`.
         arguments: The `seed` and settings, as the agent's class takes them.
     """
     return agent_class(name)(env, **arguments)

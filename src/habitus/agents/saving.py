@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from habitus.agents.assembly import Assembly
-from habitus.agents.environments import Env, make_env, opened, twin_maker
+from habitus.agents.environments import EnvArgument, make_env, opened, twin_maker
 from habitus.agents.examples import read_examples
 from habitus.agents.wiring import Wiring
 from habitus.agents.wrappers import set_statistics
@@ -55,7 +55,7 @@ def saved_copy(agent: Assembly) -> Saved:
 
 
 def revive(
-    agent: Assembly, saved: Saved, env: str | Env | None, functions: Mapping[str, Function]
+    agent: Assembly, saved: Saved, env: EnvArgument | None, functions: Mapping[str, Function]
 ) -> None:
     arrays = dict(saved.arrays)
     place, statistics = _take(_WORLD, arrays), _take(_WRAPPERS, arrays)

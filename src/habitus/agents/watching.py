@@ -48,7 +48,7 @@ class OffPolicyAgent(Agent[_S, _M]):
         self.examples.note(step.next_observation, self.steps)
         after, allowed_after = reading.copy(), mask.copy()
         self.reader.read(step.observation, step.mask, True)
-        if before != self._place():
+        if before != self._place() or interaction.action != NO_ACTION:
             interaction.begin()
         self._least_probability = min(self._least_probability, float(step.probability))
         least = np.full(len(self.wiring.actions), self._least_probability)
@@ -79,10 +79,6 @@ class OffPolicyAgent(Agent[_S, _M]):
         self.reader.read(observation, None, False)
         present.encode(self.reader.percept.reading, memory, present.x_spare, False)
         return present.x_spare
-
-    def make_room(self, steps: int) -> None:
-        for reserve in self._growers:
-            reserve(2 * steps)
 
     def _place(self) -> tuple[int, bytes]:
         given = self.reader.percept.reading[: self.wiring.given]

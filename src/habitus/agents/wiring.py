@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from habitus.agents.environments import Env, actions_of, checked_actions
+from habitus.agents.spaces import Spaces
 from habitus.agents.task import Task
 from habitus.core.errors import InputError
 from habitus.core.part import Array
@@ -65,7 +66,9 @@ class Wiring:
                 "turn it into numbers in a wrapper or a function.",
                 stacklevel=1,
             )
-        example = Task(env).reset(seed)[0] if functions else None
+        example = None
+        if functions:
+            example = env.example(seed) if isinstance(env, Spaces) else Task(env).reset(seed)[0]
         return cls(
             observed, [function_field(*pair, example) for pair in functions.items()], actions
         )

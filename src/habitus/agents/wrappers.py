@@ -2,22 +2,28 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from types import UnionType
 from typing import Any
 
 import numpy as np
 from gymnasium import Wrapper, wrappers
+from gymnasium.vector import VectorWrapper
 
 from habitus.agents.environments import Env
+from habitus.agents.spaces import Copies
 from habitus.core.part import Array
 from habitus.core.snapshot import inconsistent
 
-_RUNNING = {wrappers.NormalizeObservation: "obs_rms", wrappers.NormalizeReward: "return_rms"}
+_RUNNING = {
+    wrappers.NormalizeObservation | wrappers.vector.NormalizeObservation: "obs_rms",
+    wrappers.NormalizeReward | wrappers.vector.NormalizeReward: "return_rms",
+}
 _MOMENTS = ("mean", "var", "count")
 
 
-def _wrappers_of(env: Env | None, kind: type) -> list[Any]:
-    found = []
-    while isinstance(env, Wrapper):
+def _wrappers_of(env: Any, kind: type | UnionType) -> list[Any]:
+    found, env = [], env.vector if isinstance(env, Copies) else env
+    while isinstance(env, Wrapper | VectorWrapper):
         found += [env] * isinstance(env, kind)
         env = env.env
     return found

@@ -21,6 +21,7 @@ class RepetitionPenalty(Part):
 
     saved = ("trail", "state")
     constants: ClassVar = {"trail_size": TRAIL_SIZE, "first_signature_key": _keys(1).item()}
+    episodic = ("trail", "state")
 
     def __init__(self, columns: Array, cost: float) -> None:
         self.columns, self.cost = columns, cost

@@ -12,16 +12,17 @@ from habitus.control.exploration import Explorer, highest
 from habitus.control.rules import gap_widened, lambda_value
 from habitus.control.settings import ReplaySettings
 from habitus.control.usual import UsualReward
-from habitus.core.errors import DivergenceError
+from habitus.core.errors import DivergenceError, InputError
 from habitus.core.jit import kernel
 from habitus.core.part import Array, Sections, grown
 from habitus.core.random import Random
 from habitus.core.snapshot import require_within
 
-STEP_BYTES = 24
+STEP_BYTES = 32
 """What a remembered step takes beside its features and its mask."""
 
 _RUN, _ROUND, _NOTED = 32, 1024, 128
+_BEFORE, _AFTER = range(2)
 
 
 class Replay(Chooser):
@@ -35,7 +36,7 @@ class Replay(Chooser):
     """
 
     values: Network
-    growing = ("taken", "rewards", "bonuses", "ends", "winners", "masks", "advised")
+    growing = ("taken", "rewards", "bonuses", "ends", "winners", "masks", "advised", "gaps")
     saved = (
         *("slot", "action", "probability", "policy", "winner", "live", "gamma", "seen", "debt"),
         *("bonus_weight", "guidance", "noted", "notes"),
@@ -43,6 +44,7 @@ class Replay(Chooser):
     )
     section = "replay"
     constants: ClassVar = {"noted_steps": _NOTED}
+    episodic = ("slot", "action", "probability", "policy")
 
     def __init__(
         self, values: Network, mask: Array, settings: ReplaySettings, random: Random
@@ -65,6 +67,8 @@ class Replay(Chooser):
         self.masks = np.zeros((slots, len(mask)), np.bool_)
         self.advised, self.guidance = np.zeros(slots, np.bool_), 0.0
         """Whether a step followed a plan, and what that pays."""
+        self.gaps = np.zeros((slots, 2), np.int32)
+        """How many slots of other streams lie between each and the one before it, and after it."""
         self.noted = np.zeros((self.policies, _NOTED), np.int64)
         self.notes = np.zeros(self.policies, np.int64)
 
@@ -77,6 +81,12 @@ class Replay(Chooser):
     def rows_used(self, name: str) -> int:
         return min(self.seen + 1, self.spare)
 
+    def interleave(self, streams: int) -> None:
+        if 4 * streams > len(self.taken):
+            raise InputError(
+                f"A replay memory is too short for {streams} copies. Raise its memory."
+            )
+
     def restored(self) -> None:
         for name in self.growing:
             setattr(self, name, grown(getattr(self, name), self.spare)[: self.spare])
@@ -87,13 +97,16 @@ class Replay(Chooser):
             "the policy", np.array([self.policy, self.winner, self.live - 1]), 0, self.policies
         )
         require_within("the replay counts", np.append(self.notes, self.seen), 0, 2**62)
+        require_within("a gap in the replay memory", self.gaps, 0, len(self.taken))
         require_within("the replay debt", self.debt, 0, _ROUND)
         self.explorer.temperature = self.temperature * self.values.scale
 
     @kernel
     def begin(self, reading: Array, policy: int) -> None:
-        self.policy, self.seen = policy, self.seen + 1
+        self.policy, self.seen, last = policy, self.seen + 1, self.slot
         self.slot = self.seen % len(self.taken)
+        self.gaps[self.slot, _BEFORE] = (self.slot - last - 1) % len(self.taken)
+        self.gaps[self.slot, _AFTER] = 0
         self.taken[self.slot], self.bonuses[self.slot] = NO_ACTION, 0
         self.advised[self.slot] = False
         self.values.features.encode(reading, self.slot, True)
@@ -115,8 +128,10 @@ class Replay(Chooser):
     @kernel
     def learn(self, reward: float, discount: float, reading: Array) -> None:
         """Of `discount`, only whether it is 0 is kept, so that `gamma` can change later."""
+        last = self.slot
         self._remember(reward, discount == 0)
         self.begin(reading, self.policy)
+        self.gaps[last, _AFTER] = self.gaps[self.slot, _BEFORE]
         self.rehearse(self.replay * min(max(2 * self.fade(), 0.25), 1.0))
 
     @kernel
@@ -173,7 +188,7 @@ class Replay(Chooser):
         # Once successes are common, dwelling on them would only make the values too hopeful.
         if notes and self.random.uniform() < self.noted_share * min(_NOTED / notes, 1.0):
             slot = self.noted[policy, self.random.below(min(notes, _NOTED))]
-            return max((self.slot - slot) % len(self.taken), 1)
+            return max((self.seen - slot) % len(self.taken), 1)
         # Runs may overhang the present, or the newest steps would hardly ever be in one.
         reach = min(self.seen, len(self.taken)) + _RUN // 2
         return max(int(self.random.uniform() ** self.recency * reach) - _RUN // 2, 1)
@@ -182,9 +197,13 @@ class Replay(Chooser):
     def _add_run(self, end: int, count: int) -> int:
         """Work out the targets of the run that ends `end` steps ago. Returns the new count."""
         q, ahead, slots = self.q, self.ahead, len(self.taken)
-        for age in range(end - 1, min(end + _RUN, self.seen, slots)):
-            slot = (self.slot - age) % slots
-            action = self.taken[slot] if age >= end else NO_ACTION
+        age = end - 1 - self.gaps[(self.seen - end) % slots, _AFTER]
+        for step in range(_RUN + 1):
+            if age >= min(self.seen, slots):
+                break
+            slot = (self.seen - age) % slots
+            action = self.taken[slot] if step else NO_ACTION
+            age = age + 1 + self.gaps[slot, _BEFORE] if step else end
             self.values.prefetch(slot - 1)
             self.values.forward(slot, self.values.weights)
             for policy in range(self.live):

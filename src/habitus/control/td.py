@@ -14,6 +14,7 @@ from habitus.core.jit import kernel
 from habitus.core.part import Array, Sections
 from habitus.core.random import Random
 from habitus.core.snapshot import require_within
+from habitus.features.coding import Coding
 
 _NEGLIGIBLE_TRACE = 0.005
 _LONGEST_TRACE = 254
@@ -42,6 +43,7 @@ class TDLearner(Chooser):
         *("policy", "slot", "trail", "taken", "discounts"),
         *("value", "best", "probability", "largest"),
     )
+    episodic = ("policy", "slot", "trail", "taken", "discounts", "value", "best", "probability")
 
     def __init__(
         self, values: Incremental, mask: Array, settings: LearnerSettings, random: Random
@@ -56,12 +58,17 @@ class TDLearner(Chooser):
         self.slot, self.trail = 0, 0
         self.taken = np.zeros(self.spare, np.int64)
         self.discounts = np.zeros(len(self.taken))
-        self.value, self.best = 0.0, 0.0
+        self.value, self.best, self.interleaved = 0.0, 0.0, False
         self.a_t = NO_ACTION
         """The next action, which SARSA draws before it learns."""
 
     def owns(self) -> Sections:
         return {self.values: ""}
+
+    def interleave(self, streams: int) -> None:
+        self.interleaved = streams > 1
+        if isinstance(features := self.values.features, Coding):
+            features.episodic = ("active", "dense")  # Its slots are this learner's trace.
 
     def restored(self) -> None:
         require_within("the running policy", self.policy, 0, self.policies)
@@ -123,6 +130,8 @@ class TDLearner(Chooser):
 
     @kernel
     def _update(self, slot: int, q_target: float) -> None:
+        if self.interleaved:  # Other streams may have changed it since the action was chosen.
+            self.value = self.values.value(slot, self.policy * len(self.q) + self.taken[slot])
         error = advantage_target(self.best, q_target, self.k) - self.value
         if not abs(error) < LARGEST_VALUE:
             raise DivergenceError("Action values diverged. Lower step_size or lam, or raise k.")

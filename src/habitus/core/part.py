@@ -42,6 +42,9 @@ class Part:
     growing: ClassVar[tuple[str, ...]] = ()
     """The arrays with a row for each thing seen so far; `rows_used` says how many count."""
 
+    episodic: tuple[str, ...] = ()
+    """The fields that belong to the episode under way, of which each stream has its own."""
+
     def __init_subclass__(cls) -> None:
         source_digest(cls.__module__)  # Now, while the file is still the one that was imported.
         for name, member in vars(cls).items():
@@ -69,6 +72,14 @@ class Part:
 
     def grows(self) -> bool:
         return type(self).reserve is not Part.reserve
+
+    def interleave(self, streams: int) -> None:
+        """Get ready for this many streams, which will take their steps in turn."""
+
+    def storage(self, name: str) -> Array:
+        """The memory in which compiled code keeps a field."""
+        offset, value = self._numba_type_.offsets[name], getattr(self, name)
+        return value if isinstance(value, np.ndarray) else self._slots[offset : offset + 1]
 
     def restored(self) -> None:
         """After loading, refuse fields that could index out of bounds and rebuild derived ones."""

@@ -25,6 +25,7 @@ class Percept(Part):
 
     saved: ClassVar = {"allowed": "known_masks"}
     growing = ("known_masks",)
+    episodic = ("reading", "previous")
 
     def __init__(self, columns: Columns, observed: int, given: int, mask: Array) -> None:
         """The first `observed` columns are the observation's; up to `given`, its functions'."""

@@ -81,6 +81,7 @@ class TableFeatures(Part):
     """The features of a `Table`: a row number in each slot."""
 
     saved: ClassVar = {"rows": "learned_rows"}
+    episodic = ("rows",)
 
     def __init__(self, view: Array, slots: int) -> None:
         self.states, self.slots = States(view), slots

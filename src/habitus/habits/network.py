@@ -26,6 +26,7 @@ class NetworkHabit(Part):
 
     saved = ("stamps", "episode", "since", "quickest", "largest", "advised", "unit")
     constants: ClassVar = {"curiosity_buckets": _STAMPS}
+    episodic = ("own_episode", "since", "advised")
 
     def __init__(
         self,
@@ -44,6 +45,10 @@ class NetworkHabit(Part):
         self.episode, self.since, self.quickest, self.largest = 0, 0, 2**31, 0.0
         self.unit, self.prior = 0.0, np.zeros(len(learner.q))
         learner.usual.informed = curiosity > 0
+        self.restored()
+
+    def restored(self) -> None:
+        self.own_episode = self.episode
 
     def owns(self) -> Sections:
         return {self.learner: "", self.penalty: "penalty"}
@@ -51,7 +56,7 @@ class NetworkHabit(Part):
     @kernel
     def start(self, reading: Array) -> None:
         self.episode, self.since, self.advised = (self.episode + 1) % 2**31, 0, NO_ACTION
-        self.penalty.trail[:] = 0
+        self.own_episode, self.penalty.trail[:] = self.episode, 0
         self.penalty.state = self._recall(reading, self.penalty.trail)
         self.learner.begin(reading, 0)
 
@@ -73,8 +78,8 @@ class NetworkHabit(Part):
             self._follow_scale(reward)
         if self.curiosity and not terminated:
             stamp = bucket(penalty.state, _STAMPS)
-            learner.bonuses[last] = self.stamps[stamp] != self.episode
-            self.stamps[stamp] = self.episode
+            learner.bonuses[last] = self.stamps[stamp] != self.own_episode
+            self.stamps[stamp] = self.own_episode
             learner.bonus_weight = self.curiosity * (1 - learner.gamma) * self._reward_size()
         return False
 

@@ -18,6 +18,7 @@ class Options(Protocol):
 
 class Choices(Part):
     saved = ("policy",)
+    episodic = ("policy",)
 
     def __init__(self, options: int, actions: int) -> None:
         self.policy = np.zeros((options, actions))

@@ -136,8 +136,8 @@ class Dyna(Part):
         # Once a goal is known, its news has to reach every state, and the present is no better.
         focus = self.focus if self.goals.searching else 0.0
         self.present_credit += self.budget * focus
-        if self.present_credit > 0 and self.is_open(self.memory.newest):
-            self.present_credit -= self.back_up(self.memory.newest)
+        if self.present_credit > 0 and self.is_open(self.memory.present):
+            self.present_credit -= self.back_up(self.memory.present)
         spare, self.present_credit = max(self.present_credit, 0.0), min(self.present_credit, 0.0)
         self.credit = self.spend(self.credit + spare + self.budget * (1 - focus))
 
@@ -216,7 +216,7 @@ class Dyna(Part):
         if memory.actions[slot] == NO_ACTION:
             return 0
         reward, discount = memory.results[slot, 0], memory.results[slot, 1]
-        x_next = memory.x[(slot + 1) % memory.used]
+        x_next = memory.x[(slot + 1 + memory.gaps[slot]) % memory.used]
         self.learner.learn(memory.x[slot], int(memory.actions[slot]), reward, discount, x_next)
         return 1
 

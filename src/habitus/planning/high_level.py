@@ -23,6 +23,7 @@ class HighLevelPlanner(Part):
     """
 
     saved = ("for_reward", "advice")
+    episodic = ("for_reward", "advice")
 
     def __init__(
         self, task: SweepingLearner, places: States, context: Quantiser, skills: int

@@ -19,6 +19,7 @@ class SweepingLearner(Chooser):
 
     values: Table
     saved = ("action", "probability")
+    episodic = ("action", "probability")
 
     def __init__(
         self, sweeper: Sweeper, mask: Array, settings: LearnerSettings, random: Random

@@ -14,8 +14,9 @@ from habitus.options.choices import Choices
 class Memory(Part):
     """With `by_state`, a slot for each of a table's rows. Otherwise a ring of the latest states."""
 
-    growing = ("x", "model_x", "masks", "firsts", "outcomes", "open", "actions", "results")
+    growing = ("x", "model_x", "masks", "firsts", "outcomes", "open", "actions", "results", "gaps")
     saved = ("used", "newest", *growing)
+    episodic = ("present",)
 
     def __init__(
         self,
@@ -29,7 +30,9 @@ class Memory(Part):
         self.choices, self.outcome_count = choices, outcomes
         # A table can outgrow its space, since a Box's bounds are only a hint.
         self.capacity, self.by_state = 2**31 if by_state else capacity, by_state
-        self.used, self.newest = 1, 0
+        self.used, self.newest, self.present = 1, 0, 0
+        self.gaps = np.zeros(1, np.int32)
+        """In a ring, how many slots of other streams lie between each and its next."""
         options, actions = choices.live, choices.policy.shape[1]  # Skills have their own planner.
         self.x, self.model_x = (basis.blank(1) for basis in bases)
         self.masks = np.zeros((1, actions), np.bool_)
@@ -53,6 +56,8 @@ class Memory(Part):
     def restored(self) -> None:
         require_within("the planner's memory", self.used, 1, self.capacity + 1)
         require_within("the newest state", self.newest, 0, self.used)
+        require_within("a gap in the planner's memory", self.gaps, 0, self.capacity)
+        self.present = self.newest
         self.basis.require_valid(self.x)
         self.model_basis.require_valid(self.model_x)
         require_within("a remembered outcome", self.outcomes, 0, self.outcome_count)
@@ -65,7 +70,9 @@ class Memory(Part):
     @kernel
     def add(self, x: Array, model_x: Array, mask: Array, outcome: int, terminated: bool) -> None:
         slot = self.newest = int(x[0, 0]) if self.by_state else (self.newest + 1) % self.capacity
-        self.used = max(self.used, slot + 1)
+        if not self.by_state:
+            self.gaps[self.present] = (slot - self.present - 1) % self.capacity
+        self.used, self.present = max(self.used, slot + 1), slot
         if terminated and self.by_state:
             return  # The same observation may also occur within an episode.
         copy_features(x, self.x[slot])
@@ -85,5 +92,5 @@ class Memory(Part):
 
     @kernel
     def leave(self, action: int, reward: float, discount: float) -> None:
-        self.actions[self.newest] = action
-        self.results[self.newest, 0], self.results[self.newest, 1] = reward, discount
+        self.actions[self.present] = action
+        self.results[self.present, 0], self.results[self.present, 1] = reward, discount

@@ -46,6 +46,7 @@ class OptionModels(Part):
     constants: ClassVar = {
         "model_signals": f"reward {REWARD}, steps {STEPS}, ended {ENDED}, outcomes {OUTCOMES}"
     }
+    episodic = ("x",)
 
     def __init__(
         self,

@@ -24,6 +24,7 @@ class PredictiveState(Part):
     """
 
     saved = ("memory", "history", "bound")
+    episodic = ("memory", "history")
 
     def __init__(
         self, picks: Array, columns: Array, basis: Basis, settings: PredictionSettings

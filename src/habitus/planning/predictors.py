@@ -25,7 +25,7 @@ class Predictors(Part):
     """A question for each option. Write the step's terms into `transition`, then call `learn`."""
 
     def __init__(self, count: int, basis: Basis, signals: int, settings: HordeSettings) -> None:
-        self.count, self.tabular = count, basis.tabular
+        self.count, self.tabular, self.interleaved = count, basis.tabular, False
         self.rows = int(min(basis.most, settings.max_features)) if count else 1
         rule = "td" if basis.one_hot else "tdrc"  # Only a table is stable uncorrected.
         if (needed := bytes_needed(layout(self.rows, signals, count, rule), 0)) > MAX_BYTES:
@@ -42,6 +42,10 @@ class Predictors(Part):
 
     def owns(self) -> Sections:
         return {self.horde: "horde"}
+
+    def interleave(self, streams: int) -> None:
+        """The horde has one trace, so with several streams it is cut on every step."""
+        self.interleaved = streams > 1
 
     def forget(self, live: int) -> None:
         horde = self.horde
@@ -62,7 +66,7 @@ class Predictors(Part):
         if not live:
             return
         step = self.transition
-        step.count, step.terminated, step.truncated = 0, terminated, truncated
+        step.count, step.terminated, step.truncated = 0, terminated, truncated or self.interleaved
         for i in range(len(x)):
             self._add_feature(x[i], 1.0, 0.0)
         for i in range(len(x)):

@@ -13,6 +13,7 @@ class State(Part):
     """Holds the latest transition: from `x_last`, by `action`, to `x`."""
 
     saved = ("x", "x_last", "allowed", "allowed_last", "action", "probability", "least")
+    episodic = ("x", "allowed", "action", "probability", "least")
 
     def __init__(
         self, basis: Basis, predictive: PredictiveState | NoPredictions, mask: Array

@@ -8,7 +8,7 @@ import numpy as np
 from habitus.agents.agent import DEFAULT, ViewArgument
 from habitus.agents.engine.build import ActorBuilder
 from habitus.agents.engine.settings import ActorSettings, EngineSettings
-from habitus.agents.environments import Env
+from habitus.agents.environments import EnvArgument
 from habitus.agents.opaca.agent import ActorAgent, Opaca, OpacaSettings, build_policy
 from habitus.agents.unified.agent import UnifiedAgent
 from habitus.agents.unified.assembly import OptionsArgument
@@ -40,7 +40,7 @@ class Engine(UnifiedAgent[EngineSettings], ActorAgent[EngineSettings, Step]):
 
     def __init__(
         self,
-        env: str | Env,
+        env: EnvArgument,
         *,
         seed: int = 0,
         abstraction: ViewArgument = DEFAULT,
@@ -54,7 +54,7 @@ class Engine(UnifiedAgent[EngineSettings], ActorAgent[EngineSettings, Step]):
         """An untrained agent. What is left out comes from the world's preset or the defaults.
 
         Args:
-            env: A Gymnasium environment, its id, or the name of a built-in world.
+            env: A Gymnasium environment or its id, a vector of them, a built-in world or `Spaces`.
             seed: Decides every random choice in training.
             abstraction: Fields of the observation, or a function of it, whose changes the engine
                 organises into skills. With `None` it looks for one. Left out, it plans with

@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Literal
 from pydantic import Field
 
 from habitus.agents.agent import DEFAULT, Agent, AgentSettings, View, ViewArgument
-from habitus.agents.environments import Env
+from habitus.agents.environments import EnvArgument
 from habitus.agents.wiring import Wiring
 from habitus.control.build import make_learner
 from habitus.control.control import Control
@@ -36,7 +36,7 @@ class Flat(Agent[FlatSettings, Control]):
 
     def __init__(
         self,
-        env: str | Env,
+        env: EnvArgument,
         *,
         seed: int = 0,
         features: ViewArgument = DEFAULT,
@@ -50,7 +50,7 @@ class Flat(Agent[FlatSettings, Control]):
         """An untrained agent. What is left out comes from the world's preset or the defaults.
 
         Args:
-            env: A Gymnasium environment, its id, or the name of a built-in world.
+            env: A Gymnasium environment or its id, a vector of them, a built-in world or `Spaces`.
             seed: Decides every random choice in training.
             features: What the agent sees: fields of the observation, or a function of it.
             approximator: What holds the values; "auto" chooses one to suit the features.
@@ -88,7 +88,7 @@ class FlatSweeping(Flat):
 
     def __init__(
         self,
-        env: str | Env,
+        env: EnvArgument,
         *,
         seed: int = 0,
         features: ViewArgument = DEFAULT,
@@ -99,7 +99,7 @@ class FlatSweeping(Flat):
         """An untrained agent. What is left out comes from the world's preset or the defaults.
 
         Args:
-            env: A Gymnasium environment, its id, or the name of a built-in world.
+            env: A Gymnasium environment or its id, a vector of them, a built-in world or `Spaces`.
             seed: Decides every random choice in training.
             features: The state: fields of the observation, or a function from it to integers.
             gamma: The discount γ for each step.

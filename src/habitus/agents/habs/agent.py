@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any, ClassVar, Self
 
 from habitus.agents.agent import DEFAULT, ViewArgument
-from habitus.agents.environments import Env
+from habitus.agents.environments import EnvArgument
 from habitus.agents.unified.agent import UnifiedAgent
 from habitus.agents.unified.assembly import OptionsArgument
 from habitus.agents.unified.settings import UnifiedSettings
@@ -35,7 +35,7 @@ class Habs(UnifiedAgent[HabsSettings]):
 
     def __init__(
         self,
-        env: str | Env,
+        env: EnvArgument,
         *,
         seed: int = 0,
         abstraction: ViewArgument = DEFAULT,
@@ -49,7 +49,7 @@ class Habs(UnifiedAgent[HabsSettings]):
         """An untrained agent. What is left out comes from the world's preset or the defaults.
 
         Args:
-            env: A Gymnasium environment, its id, or the name of a built-in world.
+            env: A Gymnasium environment or its id, a vector of them, a built-in world or `Spaces`.
             seed: Decides every random choice in training.
             abstraction: A skill ends when this changes: fields of the observation, or a function
                 of it. With `None` the agent looks for one.

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from habitus.agents.agent import DEFAULT, ViewArgument
-from habitus.agents.environments import Env
+from habitus.agents.environments import EnvArgument
 from habitus.agents.hierarchical import Hierarchical, HierarchySettings
 from habitus.agents.wiring import Wiring
 from habitus.control.build import make_learner
@@ -71,7 +71,7 @@ class Habs2007(Hierarchical[Habs2007Settings, SkillLayer]):
 
     def __init__(
         self,
-        env: str | Env,
+        env: EnvArgument,
         *,
         seed: int = 0,
         abstraction: ViewArgument = DEFAULT,
@@ -83,7 +83,7 @@ class Habs2007(Hierarchical[Habs2007Settings, SkillLayer]):
         """An untrained agent. What is left out comes from the world's preset or the defaults.
 
         Args:
-            env: A Gymnasium environment, its id, or the name of a built-in world.
+            env: A Gymnasium environment or its id, a vector of them, a built-in world or `Spaces`.
             seed: Decides every random choice in training.
             abstraction: A skill ends when this changes: fields of the observation, or a function
                 of it. Only a built-in world has a default.

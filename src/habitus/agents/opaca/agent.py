@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from pydantic import Field
 
 from habitus.agents.agent import DEFAULT, AgentSettings, View, ViewArgument
-from habitus.agents.environments import Env
+from habitus.agents.environments import EnvArgument
 from habitus.agents.watching import OffPolicyAgent, OffPolicyMachine
 from habitus.agents.wiring import Wiring
 from habitus.control.settings import ActorCriticSettings
@@ -89,7 +89,7 @@ class Opaca(ActorAgent[OpacaSettings, FlatPolicy]):
 
     def __init__(
         self,
-        env: str | Env,
+        env: EnvArgument,
         *,
         seed: int = 0,
         features: ViewArgument = DEFAULT,
@@ -101,7 +101,7 @@ class Opaca(ActorAgent[OpacaSettings, FlatPolicy]):
         """An untrained agent. What is left out comes from the world's preset or the defaults.
 
         Args:
-            env: A Gymnasium environment, its id, or the name of a built-in world.
+            env: A Gymnasium environment or its id, a vector of them, a built-in world or `Spaces`.
             seed: Decides every random choice in training.
             features: What the agent sees: fields of the observation, or a function of it.
             gamma: The discount for each step.

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Self, TypeVar, cast
 
 from habitus.agents.agent import DEFAULT, Agent
 from habitus.agents.assembly import AgentSettings
-from habitus.agents.environments import Env, actions_of, opened, second_env, twin_maker
+from habitus.agents.environments import Env, EnvArgument, actions_of, opened, second_env, twin_maker
 from habitus.agents.hierarchical import Hierarchical
 from habitus.agents.saving import UNREADABLE, revive, saved_copy, to_saved
 from habitus.agents.unified.build import Builder
@@ -40,7 +40,7 @@ class UnifiedAssembly(Hierarchical[_S, Step], OffPolicyAgent[_S, Step]):
     views = (*Hierarchical.views, "features", "model_features", "outcomes")
     _option_functions: Mapping[str, Function] = {}
 
-    def __init__(self, env: str | Env, *, options: OptionsArgument, **settings: Any) -> None:
+    def __init__(self, env: EnvArgument, *, options: OptionsArgument, **settings: Any) -> None:
         given = None
         with opened(env, keep=True) as made:
             listed = options(made) if callable(options) else options
@@ -82,7 +82,7 @@ class UnifiedAssembly(Hierarchical[_S, Step], OffPolicyAgent[_S, Step]):
 
     @classmethod
     def from_saved(
-        cls, saved: Saved, env: str | Env | None = None, options: Any = (), **functions: Function
+        cls, saved: Saved, env: EnvArgument | None = None, options: Any = (), **functions: Function
     ) -> Self:
         """Options written in Python must be given again; the others are in the file."""
         try:

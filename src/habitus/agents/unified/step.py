@@ -18,6 +18,7 @@ class Step(Part):
 
     saved = ("unfinished",)
     section = "training"
+    episodic = ("unfinished", "watching")
 
     def __init__(
         self,

@@ -19,6 +19,7 @@ class Turns(Part):
     """
 
     saved = ("mode", "age", "earned", "counts", "earnings", "debt")
+    episodic = ("mode", "age", "earned")
 
     def __init__(self, least_share: float, random: Random) -> None:
         self.least_share, self.random = least_share, random

@@ -13,6 +13,7 @@ _BLANK = (
     "*.model.streaks",
     "*.advised",
     "*.guidance",
+    "*.gaps",
     "habit.dyna.largest",
     "models.visits",
 )

@@ -40,7 +40,7 @@ def steps_to_recover(trained: Saved, move: int, limit: int, optimism: float | No
     """With an `optimism`, the engine keeps all that it knows but plans with actions only."""
     engine = Engine.from_saved(trained, moved_maze(move))
     if optimism is not None:
-        engine.machine.skills.advising = False
+        engine.machine.skills.advising, engine.layer.skills.replay = False, 0.0
         cast(ActorHabit, engine.machine.habit).planner.optimism = optimism
     first = engine.steps
     while (taken := engine.steps - first) < limit:

@@ -53,6 +53,7 @@ class EffectCounts(Part):
     """
 
     saved = ("steps", "last", "lowest", "highest", "smallest", "squares", "changes", "effects")
+    episodic = ("last",)
 
     def __init__(self, candidates: Array, actions: int, spans: Array, whole: Array) -> None:
         self.candidates, self.spans, self.steps = candidates, spans, 0

@@ -24,6 +24,7 @@ class FreeSkill(Part):
 
     saved = ("results", "state", "prospect")
     constants: ClassVar = {"free_skill_buckets": _ENTRIES}
+    episodic = ("state",)
 
     def __init__(self, penalty: RepetitionPenalty, mask: Array, random: Random) -> None:
         self.penalty, self.mask, self.random = penalty, mask, random

@@ -18,6 +18,7 @@ class SkillOptions(Part):
     """
 
     saved = ("entry",)
+    episodic = ("entry",)
 
     def __init__(
         self, layer: Layer, chosen: Array, copied: Array, columns: int, mask: Array

@@ -36,6 +36,7 @@ class GrowingLayer(Layer):
         *("age", "waited", "pace", "timeout", "gathered", "discount", "entry"),
         *("tried", "for_reward", "advice"),
     )
+    episodic = ("age", "waited", "gathered", "discount", "entry", "tried", "for_reward", "advice")
 
     def __init__(
         self,

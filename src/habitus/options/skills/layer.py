@@ -88,6 +88,7 @@ class SkillLayer(Layer):
     above: Control
     skills: TDLearner
     saved = ("age", "gathered", "entry")
+    episodic = ("age", "gathered", "entry")
 
     def __init__(
         self,

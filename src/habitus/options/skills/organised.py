@@ -24,6 +24,7 @@ class Skills(Part):
     saved = ("revised",)
     section = "discovery"
     constants: ClassVar = {"ending_size": _ENDING, "abstraction_slots": SLOTS}
+    episodic = ("revised", "known_revisions")
 
     def __init__(
         self, layer: GrowingLayer, effects: EffectCounts, context: Quantiser, ended: int
@@ -32,6 +33,7 @@ class Skills(Part):
         self.layer, self.effects, self.context, self.ended = layer, effects, context, ended
         self.advice, self.memory_size = layer.advice, layer.memory_size
         self.revised, self.advising = False, True
+        self.revisions, self.known_revisions = 0, 0
         self.restored()
 
     def owns(self) -> Sections:
@@ -43,7 +45,7 @@ class Skills(Part):
     def discover(self) -> bool:
         """Add to the abstraction any columns that have earned a place. Returns whether one did."""
         added = self.effects.extend(self.layer.abstraction.quantiser, self.context)
-        self.revised |= added
+        self.revised, self.revisions = self.revised or added, self.revisions + added
         return added
 
     @kernel
@@ -61,8 +63,9 @@ class Skills(Part):
     def learn(
         self, reading: Array, action: int, reward: float, terminated: bool, truncated: bool
     ) -> None:
-        if self.revised:  # The abstraction has gained a column, which no skill brought about.
-            self.revised = False
+        if self.revised or self.known_revisions < self.revisions:
+            # The abstraction has gained a column, which no skill brought about.
+            self.revised, self.known_revisions = False, self.revisions
             self.start(reading)
         else:
             ending = TERMINATED if terminated else TRUNCATED if truncated else GOING_ON
