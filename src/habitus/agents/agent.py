@@ -259,6 +259,18 @@ class Agent(Assembly, Generic[_S, _M]):
         """Write the whole agent to `path`, atomically. `habitus.load` opens it."""
         write_saved(path, saving.to_saved(self))
 
+    @locked
+    def export(self, path: FilePath, *, action_mask: bool = False) -> None:
+        """Write the flat policy alone to `path` as ONNX, atomically. It needs the extra `onnx`.
+
+        Args:
+            path: The file, whose graph gives the policy's deterministic actions.
+            action_mask: Whether the graph gets an input that says which actions are allowed.
+        """
+        from habitus.agents.export.write import export
+
+        export(self, path, action_mask)
+
     @classmethod
     def from_saved(
         cls, saved: Saved, env: EnvArgument | None = None, **functions: Function

@@ -35,7 +35,7 @@ def _options(
     pass
 
 
-for _name in ("train", "compare", "play", "predict", "tune", "reproduce"):
+for _name in ("train", "compare", "play", "export", "predict", "tune", "reproduce"):
     app.command()(getattr(import_module(f"habitus.cli.{_name}"), _name))
 
 
