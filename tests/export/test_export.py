@@ -19,6 +19,7 @@ from minigrid.wrappers import ImgObsWrapper
 import habitus
 from habitus import Engine, Flat, FlatSweeping, Habs, Opaca, Option
 from habitus.agents.export.states import bits
+from habitus.agents.unified.turns import HABITUAL, PLANNED
 from habitus.worlds.small import TMaze
 from tests.tasks import Lock
 
@@ -295,3 +296,60 @@ def test_a_published_hierarchy_has_nothing_to_export(path):
     with pytest.raises(habitus.InputError, match="no flat policy"):
         habitus.Habs2007("maze").export(path)
     assert not path.exists()
+
+
+@pytest.mark.parametrize("habit", ["table", "network"])
+def test_a_habit_that_knows_nothing_yet_is_warned_of(path, habit):
+    agent = Habs(Lock(prize=0.0), habit={"approximator": habit, "curiosity": 0}).learn(200)
+    with pytest.warns(UserWarning, match="still acts through its options") as caught:
+        agent.export(path)
+    assert caught[0].filename == __file__
+    with warnings.catch_warnings(action="error"):
+        agent.habit().export(path)
+
+
+def test_a_network_is_warned_of_while_its_options_earn_more(path):
+    agent = Habs(Shifted(), habit={"approximator": "network"}).learn(500)
+    turns = agent.machine.turns
+    turns.counts[:], turns.earnings[PLANNED], turns.earnings[HABITUAL] = 1, 1.0, 0.5
+    with pytest.warns(UserWarning, match="earned more"):
+        agent.export(path)
+    turns.earnings[HABITUAL] = 1.0
+    with warnings.catch_warnings(action="error"):
+        agent.export(path)
+
+
+def test_a_table_is_warned_of_until_it_has_met_the_states(path):
+    agent = Habs("Taxi-v4").learn(500)
+    assert (
+        habitus.evaluate(agent.habit(), episodes=20).score
+        < habitus.evaluate(agent, episodes=20).score
+    )
+    with pytest.warns(UserWarning, match="table is blank"):
+        agent.export(path)
+    with warnings.catch_warnings(action="error"):
+        Habs(Lock()).learn(1000).export(path)
+
+
+def test_a_policy_that_was_measured_while_it_explored_is_warned_of(path):
+    with pytest.warns(UserWarning, match="always takes the best action"):
+        Flat(cartpole(), greedy_evaluation=False).export(path)
+
+
+def test_a_failed_write_leaves_the_old_file(path, monkeypatch):
+    def fail(_):
+        raise OSError("The disk is full.")
+
+    path.write_bytes(b"old")
+    monkeypatch.setattr("os.fsync", fail)
+    with pytest.raises(OSError, match="full"):
+        Flat(cartpole()).export(path)
+    assert [file.read_bytes() for file in path.parent.iterdir()] == [b"old"]
+
+
+def test_the_missing_extra_is_named(path, monkeypatch):
+    for name in [name for name in sys.modules if name.startswith("habitus.agents.export")]:
+        monkeypatch.delitem(sys.modules, name)
+    monkeypatch.setitem(sys.modules, "ndonnx", None)
+    with pytest.raises(habitus.HabitusError, match=r"habitus\[onnx\]"):
+        Flat(cartpole()).export(path)

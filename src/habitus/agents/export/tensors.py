@@ -46,6 +46,11 @@ def ordered_sum(terms: Tensor) -> Tensor:
     return ndx.cumulative_sum(terms, axis=1)[:, -1, ...]
 
 
+def product(inputs: Tensor, weights: Array) -> Tensor:
+    """`inputs @ weights`, without the branches that ndonnx adds for empty matrices."""
+    return ndx.asarray(op.matmul(inputs.unwrap_spox(), op.const(weights)))
+
+
 def look_up(table: Array, rows: Tensor) -> Tensor:
     """`table[rows]`, for `rows` of any shape."""
     return ndx.asarray(op.gather(_stored(table).unwrap_spox(), rows.unwrap_spox()))

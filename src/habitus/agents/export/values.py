@@ -8,7 +8,7 @@ from ndonnx import Array as Tensor
 
 from habitus.agents.export.features import Features, coded
 from habitus.agents.export.states import state_row
-from habitus.agents.export.tensors import Reading, join, look_up, ordered_sum
+from habitus.agents.export.tensors import Reading, join, look_up, ordered_sum, product
 from habitus.approximators.action_networks import ActionNetworks
 from habitus.approximators.linear import Linear
 from habitus.approximators.network import Network
@@ -36,7 +36,7 @@ def _(linear: Linear, reading: Reading) -> Tensor:
     values = ndx.asarray(float(linear.initial))
     if dense is not None:
         weights = linear.dense[:, : linear.features.reals.size + 1]
-        values = values + (dense @ ndx.asarray(weights.T)).astype(ndx.float64)
+        values = values + product(dense, weights.T).astype(ndx.float64)
     if active is not None:
         values = values + ndx.sum(look_up(linear.sparse, active).astype(ndx.float64), axis=1)
     return values
@@ -55,8 +55,8 @@ def _(network: Network, reading: Reading) -> Tensor:
     ends = network.first_unit, network.first_output
     first, second, outputs = np.split(network.averages[:, :hidden], ends)
     units = _rectified(_first_layer(network, first, reading))
-    units = _rectified(units @ ndx.asarray(second[:-1]) + second[-1])
-    products = units[:, 1:] @ ndx.asarray(outputs.T[1:]) + outputs.T[0]  # Unit 0 is the bias.
+    units = _rectified(product(units, second[:-1]) + second[-1])
+    products = product(units[:, 1:], outputs.T[1:]) + outputs.T[0]  # Unit 0 is the bias.
     products = products.astype(ndx.float64)
     return network.shift + network.scale * products[:, :1] + network.scale * products[:, 1:]
 
@@ -68,7 +68,7 @@ def _first_layer(network: Network, weights: Array, reading: Reading) -> Tensor:
         reals, standardiser = dense[:, :-1], network.standardiser
         if standardiser.size:
             reals = ((reals - standardiser.means) * standardiser.gains).astype(ndx.float32)
-        sums = sums + reals @ ndx.asarray(weights[network.first_real : -1])
+        sums = sums + product(reals, weights[network.first_real : -1])
     if active is not None:
         sparse = weights[: network.first_real].copy()
         sparse[network.features.tiles.zeros] = 0  # The network skips these.

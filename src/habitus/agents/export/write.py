@@ -11,6 +11,7 @@ import onnx
 
 from habitus import __version__
 from habitus.agents.assembly import Assembly
+from habitus.agents.drivers import Machine
 from habitus.agents.export.inputs import Inputs
 from habitus.agents.export.policies import act
 from habitus.agents.unified.step import Step
@@ -18,6 +19,7 @@ from habitus.core.errors import InputError
 from habitus.core.files import FilePath, replacing
 from habitus.core.part import Part
 from habitus.habits.actor import ActorHabit
+from habitus.habits.habit import Habit
 from habitus.habits.network import NetworkHabit
 from habitus.habits.table import TableHabit
 
@@ -33,7 +35,7 @@ def export(agent: Assembly, path: FilePath, action_mask: bool) -> None:
 
 
 def policy_model(agent: Assembly, action_mask: bool) -> onnx.ModelProto:
-    policy = agent.machine.habit if isinstance(agent.machine, Step) else agent.machine
+    policy = _flat_policy(agent)
     if type(policy) not in act.registry:
         raise InputError(
             f"The agent {agent.name!r} has no flat policy to export: it acts through its skills. "
@@ -51,6 +53,10 @@ def policy_model(agent: Assembly, action_mask: bool) -> onnx.ModelProto:
     details = {"agent": agent.name, "steps": str(agent.steps)}
     onnx.helper.set_model_props(model, details | _normalisation(agent))
     return model
+
+
+def _flat_policy(agent: Assembly) -> Habit | Machine:
+    return agent.machine.habit if isinstance(agent.machine, Step) else agent.machine
 
 
 def _normalisation(agent: Assembly) -> dict[str, str]:
@@ -71,6 +77,12 @@ def _caveats(agent: Assembly) -> Iterator[str]:
         yield (
             "The file does not normalise observations. Give it (x - mean) / sqrt(var + epsilon), "
             "as NormalizeObservation does. Its metadata holds obs_rms0.mean and obs_rms0.var."
+        )
+    is_always_greedy = isinstance(_flat_policy(agent), TableHabit | NetworkHabit)
+    if not (agent.settings.greedy_evaluation or is_always_greedy):
+        yield (
+            "The file always takes the best action, but evaluate lets this agent draw its actions. "
+            "Check it with habitus.evaluate(agent, deterministic=True)."
         )
     if isinstance(agent.machine, Step) and (reason := _reliance(agent.machine)):
         yield (
