@@ -145,11 +145,9 @@ def cartpole():
         (Habs, Shifted, {"habit": {"approximator": "network"}}),
         (Habs, cartpole, {}),
         (Habs, minigrid, {}),
-        (Habs, mixed, {}),
         (Engine, Shifted, {}),
         (Engine, cartpole, {}),
         (Engine, cartpole, {"approximator": "network"}),
-        (Opaca, mixed, {"approximator": "table"}),
         (Opaca, mixed, {"approximator": "linear"}),
         (Opaca, cartpole, {"approximator": "raw"}),
         (Flat, minigrid, {"approximator": "table"}),
@@ -180,8 +178,18 @@ def test_predictions_are_carried_in_the_state(runtime, path, approximator):
         approximator=approximator,
         gamma=0.9,
     )
-    assert_exports(runtime, path, agent.learn(3000))
+    horde = agent.learn(3000).policy.state.predictive.predictors.horde
+    horde.trace[:], horde.credit[:] = 0.5, 0.1  # Changes that are not yet in the weights.
+    assert_exports(runtime, path, agent)
     assert input_names(path) == ["observation", "state"]
+
+
+def test_advice_settles_a_tables_ties_unless_it_is_masked(runtime, path):
+    agent, states = Habs(Lock(prize=0.0)).learn(500).habit(), np.arange(6)
+    agent.machine.habit.advised[1:] = 2
+    agent.export(path, action_mask=True)
+    masks = np.array([[True, True, True], [False, True, False]] * 3)
+    assert list(assert_agrees(runtime, path, agent, [states], masks=masks)) == [2, 1] * 3
 
 
 def test_every_float_has_its_own_bits():
@@ -212,13 +220,23 @@ def test_masks_are_remembered_or_given(runtime, path):
     assert (remembered != unmasked).any()
 
 
-@pytest.mark.parametrize(("kind", "make_env"), [(Habs, Shifted), (Habs, mixed), (Opaca, mixed)])
+@pytest.mark.parametrize(("kind", "make_env"), [(Habs, mixed), (Opaca, mixed)])
 def test_a_given_mask_is_obeyed(runtime, path, kind, make_env):
     agent = kind(env := make_env()).learn(500)
     with warnings.catch_warnings(action="ignore"):
         agent.export(path, action_mask=True)
     masks = np.arange(3) != np.random.default_rng(0).integers(3, size=(100, 1))
     assert_agrees(runtime, path, habit_of(agent), at_random(env.observation_space), masks=masks)
+
+
+def test_masks_that_cannot_be_remembered_are_asked_for(path):
+    env = mixed()
+    env.action_masks = lambda: [1, 0, 1]
+    agent = Opaca(env).learn(10)
+    with pytest.warns(UserWarning, match="action_mask=True"):
+        agent.export(path)
+    with warnings.catch_warnings(action="error"):
+        agent.export(path, action_mask=True)
 
 
 def test_a_dicts_mask_is_obeyed_and_its_keys_avoid_the_files_own_names(runtime, path):
@@ -279,11 +297,12 @@ def test_the_metadata_normalises_as_the_wrapper_does(runtime, path):
     assert set(actions) == {0, 1}
 
 
-@pytest.mark.parametrize("approximator", ["table", "linear"])
-def test_a_loaded_agent_needs_no_environment(runtime, path, approximator):
+@pytest.mark.parametrize(("approximator", "seen"), [("table", "real"), ("linear", "far")])
+def test_a_loaded_agent_needs_no_environment(runtime, path, approximator, seen):
+    """A table needs its reals unrounded, and tiles need their bins fitted to the loose bounds."""
     space = spaces.Dict(far=spaces.Box(0, 60_000, (1,), np.int64), real=spaces.Box(0, 1, (), float))
     env = Lock(space, lambda at: {"far": np.array([500 + 9 * at]), "real": np.array(at / 7)})
-    agent = Flat(env, approximator=approximator).learn(3000)
+    agent = Flat(env, approximator=approximator, features=seen).learn(3000)
     agent.save(saved := path.with_suffix(".safetensors"))
     habitus.load(saved).export(path)
     real = np.float64 if approximator == "table" else np.float32

@@ -28,27 +28,30 @@ class Inputs:
         self.is_table = any(isinstance(p, States) and len(p.columns) for _, p in policy.parts())
         """A table tells all reals apart, so they must not be rounded on their way in."""
         self.tensors: dict[str, Tensor] = {}
-        wiring, percept = agent.wiring, agent.reader.percept
-        fields = list(zip(wiring.observed, wiring.columns.spans, strict=False))
-        parts = []
-        if has_function := "features" in wiring.functions:
-            fields = [(field, span) for field, span in fields if field.path == (MASK_KEY,)]
+        self.has_function = "features" in agent.wiring.functions
+        self.reading = self._reading()
+        self.mask = self._mask(action_mask)
+
+    def _reading(self) -> Reading:
+        wiring, parts = self.agent.wiring, []
+        if self.has_function:
             field = next(field for field in wiring.computed if field.name == "features")
             answer = self._read("observation", field, _answer_type(field, wiring.integers))
             parts.append((wiring.functions["features"], answer))
-        for field, span in fields:
-            parts.append((span, self._read(self._name(field), field, self._type(field))))
+        for field, span in zip(wiring.observed, wiring.columns.spans, strict=False):
+            if not self.has_function or field.path == (MASK_KEY,):
+                parts.append((span, self._read(self._name(field), field, self._type(field))))
         spans, values = zip(*parts, strict=True)
-        self.reading = Reading(np.concatenate(spans), clip(join(*values), -_LARGEST, _LARGEST))
+        return Reading(np.concatenate(spans), clip(join(*values), -_LARGEST, _LARGEST))
 
-        self.mask: Tensor | None = None
-        known_masks = percept.known_masks[: percept.states.count]
+    def _mask(self, is_input: bool) -> Tensor | None:
+        percept = self.agent.reader.percept
         if len(percept.mask_columns):
-            self.mask = self.reading.of(percept.mask_columns) != 0
-        elif action_mask or (has_function and not known_masks.all()):
-            self.mask = self.add(MASK_KEY, (len(wiring.actions),), np.dtype(bool))
-        elif not known_masks.all():
-            self.mask = look_up(known_masks, state_row(percept.states, self.reading))
+            return self.reading.of(percept.mask_columns) != 0
+        known = percept.known_masks[: percept.states.count]
+        if is_input or (self.has_function and not known.all()):
+            return self.add(MASK_KEY, percept.mask.shape, np.dtype(bool))
+        return None if known.all() else look_up(known, state_row(percept.states, self.reading))
 
     def add(self, name: str, shape: tuple[int, ...], dtype: np.dtype) -> Tensor:
         if name in self.tensors:

@@ -23,14 +23,14 @@ from habitus.habits.habit import Habit
 from habitus.habits.network import NetworkHabit
 from habitus.habits.table import TableHabit
 
-_RARE = 0.001
+_RARE = 0.001  # A share of steps that is too small to warn of.
 
 
 def export(agent: Assembly, path: FilePath, action_mask: bool) -> None:
     model = policy_model(agent, action_mask)
     with replacing(path) as scratch:
         scratch.write_bytes(model.SerializeToString())
-    for caveat in _caveats(agent):
+    for caveat in _caveats(agent, action_mask):
         warnings.warn(caveat, stacklevel=4)
 
 
@@ -67,7 +67,11 @@ def _normalisation(agent: Assembly) -> dict[str, str]:
     }
 
 
-def _caveats(agent: Assembly) -> Iterator[str]:
+def _caveats(agent: Assembly, action_mask: bool) -> Iterator[str]:
+    percept = agent.reader.percept
+    was_masked = percept.masked or not percept.offered.all()
+    if was_masked and not (action_mask or percept.discrete or len(percept.mask_columns)):
+        yield "This task masks actions, and the file cannot know which. Pass action_mask=True."
     if "features" in agent.wiring.functions:
         yield (
             "Your features function cannot be exported, so the input 'observation' is what that "
