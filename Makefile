@@ -17,7 +17,7 @@ test: .venv/.installed-test
 	$(BIN)/pytest -q -n 2 --dist loadfile
 
 bench: .venv/.installed-bench
-	for name in matrix commands zoo_time horde engine; do $(BIN)/python benchmarks/$$name.py || exit; done
+	for name in matrix commands loops zoo_time horde engine; do $(BIN)/python benchmarks/$$name.py || exit; done
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -11,6 +11,7 @@ EXPERIMENTS = {
     "zoo": "Default settings on MountainCar, Acrobot, Taxi and, with Box2D, LunarLander",
     "minigrid": "Default settings on six MiniGrid tasks (needs the minigrid package)",
     "ablation": "The default agent with each of its parts switched off",
+    "copies": "The default agent with eight copies of an environment, against one",
     "collision": "Off-policy prediction rules on the Collision task, beside published errors",
     "baird": "On Baird's counterexample TD diverges and the horde's default rule converges",
     "four-rooms": "Hallway options' models are learned off-policy, and plan in two sweeps",
