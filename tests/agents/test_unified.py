@@ -172,3 +172,9 @@ def test_skills_pass_between_the_agents_and_keep_their_names_apart():
 def test_gamma_reaches_the_habit_the_plan_and_the_models(kind):
     machine = kind(Corridor(), abstraction=thirds, gamma=0.8, **NETWORK).machine
     assert machine.habit.learner.gamma == machine.skills.layer.gamma == machine.models.gamma == 0.8
+
+
+def test_the_models_do_not_grow_with_states_that_they_cannot_hold():
+    env = Corridor(spaces.Discrete(10**6), lambda _: env.total_steps)
+    agent = Habs(env, models={"max_features": 50}, **NETWORK).learn(500)
+    assert agent.machine.models.basis.size() == 50

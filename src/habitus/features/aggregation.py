@@ -48,17 +48,17 @@ class Outcomes(Part):
         reading = np.zeros(self.columns.max() + 1)
         reading[self.columns] = values
         self.states.reserve(1)
-        return self.find(reading)
+        return self.find(reading, True)
 
     @kernel
-    def find(self, reading: Array) -> int:
+    def find(self, reading: Array, learning: bool) -> int:
         for i in range(len(self.wholes)):
             self.key[i] = reading[self.wholes[i]]
         if self.tiles.size:
-            self.tiles.apply(reading, self.cell, True)
+            self.tiles.apply(reading, self.cell, learning)
             self.key[-1] = self.cell[0]
         known = self.states.count
-        outcome = self.states.row(self.key, known < self.capacity)
+        outcome = self.states.row(self.key, learning and known < self.capacity)
         if outcome == known:
             for i in range(len(self.columns)):
                 self.examples[outcome, i] = reading[self.columns[i]]

@@ -61,6 +61,8 @@ class Basis(Part):
         if kind == "cells":  # One tiling of about `_CELLS`.
             cuts = int(min(_CELLS ** (1 / np.sum(columns.kinds[view] == "real")) - 0.999, 32))
             self.coding = Coding(columns, tilings(view, 1, cuts), NOTHING, 1)
+        self.limit = 2**62
+        """States after this many share the row of the unseen."""
         self.raw = both if kind == "raw" else NOTHING
         self.dense = self.coding.reals.size + (self.coding.reals.size > 0)  # And a bias.
         self.width = self.tabular + self.coding.active.shape[1] + self.dense + len(self.raw)
@@ -83,7 +85,10 @@ class Basis(Part):
     @kernel
     def encode(self, reading: Array, x: Array, learning: bool) -> None:
         if self.tabular:
-            x[0, 0], x[0, 1] = self.states.row(reading, learning), 1.0
+            x[0, 0], x[0, 1] = (
+                self.states.row(reading, learning and self.states.count < self.limit),
+                1.0,
+            )
             return
         coding, active = self.coding, self.coding.active.shape[1]
         coding.encode(reading, 0, learning)

@@ -14,7 +14,7 @@ from habitus.core.part import Array, Part, Sections, ignore
 from habitus.core.random import Random
 
 _STAMPS = 65_521
-_HIDDEN = 0.005
+_HIDDEN, _MEASURED = 0.005, 20  # A discount, and the rewards that show how far apart they are.
 
 
 class NetworkHabit(Part):
@@ -93,7 +93,8 @@ class NetworkHabit(Part):
         ones teach the network better by themselves.
         """
         gamma = self.learner.gamma
-        helps = outdone and gamma ** float(self.quickest) < _HIDDEN
+        is_measured = self.learner.notes[0] >= _MEASURED
+        helps = outdone and is_measured and gamma ** float(self.quickest) < _HIDDEN
         self.learner.guidance = helps * self.guidance * (1 - gamma) * self._reward_size()
 
     @kernel

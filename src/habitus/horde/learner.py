@@ -1,6 +1,7 @@
 """The horde's state and its step on the CPU, as a part that other compiled parts can hold."""
 
 import math
+import mmap
 from collections.abc import Sequence
 from typing import ClassVar
 
@@ -292,7 +293,9 @@ def _filled(shape: tuple[int, ...], value: Array | float, dtype: type, lazy: boo
     """Writing every page now spares the first steps the operating system's page faults."""
     if dtype is not float32:
         return np.full(shape, value, dtype)
+    if lazy and not np.any(value) and (size := 4 * math.prod(shape)):
+        # NumPy would ask for huge pages, and one write would then take 2 MB.
+        return np.frombuffer(mmap.mmap(-1, size, access=mmap.ACCESS_COPY), float32).reshape(shape)
     array = aligned_rows(1, math.prod(shape)).reshape(shape)
-    if np.any(value) or not lazy:
-        array[...] = value
+    array[...] = value
     return array

@@ -116,7 +116,7 @@ class OptionModels(Part):
             copy_features(state.x, self.x)
         else:
             self.basis.encode(reading, self.x, True)
-        self.outcomes.present = self.outcomes.find(reading)
+        self.outcomes.present = self.outcomes.find(reading, True)
 
     @kernel
     def at_goal(self, terminated: bool) -> bool:

@@ -15,12 +15,14 @@ from habitus.control.chooser import Chooser
 from habitus.core.errors import unknown, whole_number
 from habitus.core.locks import locked
 from habitus.core.part import Array
+from habitus.core.snapshot import corner
 from habitus.features.aggregation import ELSEWHERE
 from habitus.features.reader import Observation
 from habitus.habits.actor import ActorHabit
 from habitus.options.skills.discovery import UNUSED
 from habitus.options.skills.organised import Skills
 from habitus.options.subtasks import Subtasks
+from habitus.planning.predictors import OUTCOMES
 
 _S = TypeVar("_S", bound=UnifiedSettings)
 
@@ -41,9 +43,10 @@ class UnifiedAgent(UnifiedAssembly[_S]):
         """How many values or weights the agent is learning."""
         parts = dict.fromkeys(part for _, part in self.machine.parts())
         values = sum(part.values.size() for part in parts if isinstance(part, Chooser))
-        models, rows = self.machine.models.predictors, self.machine.state.basis.size()
+        models, rows = self.machine.models, self.machine.state.basis.size()
         subtasks = sum(part.q.cells.shape[1] for part in parts if isinstance(part, Subtasks))
-        return values + rows * subtasks + models.horde.base[: self.machine.choices.live].size
+        used = models.choices.live, models.basis.size(), OUTCOMES + models.outcomes.states.count
+        return values + rows * subtasks + corner(models.predictors.horde.base, used).size
 
     @locked
     def options(self, greedy: bool = True) -> list[Skill]:
@@ -113,7 +116,13 @@ class UnifiedAgent(UnifiedAssembly[_S]):
         models.predictors.predict(names.index(option), self._model_features(observation, state))
         habit = self.machine.habit
         goals = habit.planner.goals.values() if isinstance(habit, ActorHabit) else {}
-        return forecast(models.predictors.prediction, models.gamma, goals, self._label)
+        answer = forecast(models.predictors.prediction, models.gamma, goals, self._label)
+        is_skill = names.index(option) >= len(given_names(self.settings.options))
+        if is_skill and answer.steps > self.layer.timeout:  # It would be stopped where it is.
+            here = self._label(models.outcomes.find(self.reader.percept.reading, False))
+            steps, outcomes = float(self.layer.timeout), answer.outcomes or {here: 1.0}
+            return answer._replace(steps=steps, outcomes=outcomes)
+        return answer
 
     @locked
     def predictions(self, observation: Observation, state: ArrayLike | None = None) -> Array:

@@ -117,6 +117,8 @@ class Builder:
     def habit(self, outcomes: Outcomes) -> tuple[State, OptionModels, Habit]:
         """Such a habit has features of its own, so the state's serve options and models."""
         habit, state = self._value_habit(), State(self._basis(), NoPredictions(), self.wiring.mask)
+        if not self.given_names:  # Later states get no model, so numbering them would only leak.
+            state.basis.limit = self.settings.models.max_features
         return state, self.models(state, outcomes, self.settings.high.gamma), habit
 
     def _basis(self) -> Basis:

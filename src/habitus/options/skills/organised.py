@@ -76,7 +76,7 @@ class Skills(Part):
         """Each skill's greedy action. It ends in a new abstract state.
 
         A timeout is no function of the state, so in its place a skill that is stuck, or does not
-        expect to arrive in time, gives up with the chance 1 ÷ timeout.
+        expect to arrive in time, gives up with the chance 1 ÷ twice the timeout.
         """
         layer, skills = self.layer, self.layer.skills
         choices.live = layer.given + layer.clusters.used
@@ -89,7 +89,7 @@ class Skills(Part):
                 layer.given + skill,
             )
             choices.pick(option, greedy(skills.q))
-            choices.stop[option] = failing / layer.timeout if layer.waited else 1.0
+            choices.stop[option] = failing / (2 * layer.timeout) if layer.waited else 1.0
             choices.available[option] = True
 
     @kernel
