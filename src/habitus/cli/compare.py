@@ -11,7 +11,10 @@ def compare(
     env: o.Env,
     agents: Annotated[
         str | None,
-        Option(help="Separated by commas. [default: habs,flat; in the maze habs,flat-sweeping]"),
+        Option(
+            help="Separated by commas. [default: habs,flat; in the maze habs,flat-sweeping; "
+            "with variants in --config, habs]"
+        ),
     ] = None,
     seeds: Annotated[int, Option(min=1, max=10_000, help="Runs of each agent.")] = 5,
     steps: o.Steps = None,
@@ -26,20 +29,24 @@ def compare(
     jobs: o.Jobs = None,
     cluster: o.Cluster = None,
 ) -> None:
-    """Train several agents with several seeds, in parallel, and write a report."""
+    """Train several agents, or variants of one, with several seeds, and write a report."""
     o.get_ready()
     from habitus.experiments.compare import compare
     from habitus.experiments.plan import strongest_baseline
     from habitus.experiments.summary import equal_terms_table, scores_table
     from habitus.experiments.workers import Workers
 
+    filed = o.read_config(config)
+    variants = filed.pop("variants", None)
+    usual = f"habs,{strongest_baseline(env)}" if variants is None else "habs"
     result = compare(
         env,
-        [name.strip() for name in (agents or f"habs,{strongest_baseline(env)}").split(",")],
+        [name.strip() for name in (agents or usual).split(",")],
         seeds,
         steps,
         out,
-        settings=o.read_settings(config, settings, abstraction),
+        settings=o.settings_from(filed, settings, abstraction),
+        variants=variants,
         env_arguments=o.env_arguments(map_file, env_settings),
         episodes=episodes,
         resume=resume,

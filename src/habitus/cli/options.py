@@ -93,12 +93,20 @@ _SPELLINGS = {"True": "true", "False": "false"}
 def read_settings(
     config: Path | None, pairs: list[str] | None, abstraction: str | None
 ) -> dict[str, Any]:
+    if "variants" in (filed := read_config(config)):
+        raise InputError(f"{config} has variants, which only `habitus compare` runs.")
+    return settings_from(filed, pairs, abstraction)
+
+
+def settings_from(
+    config: dict[str, Any], pairs: list[str] | None, abstraction: str | None
+) -> dict[str, Any]:
     """`--config`, then `--set`, then `--abstraction`. Only the command line can name functions."""
     from habitus.core.settings import dotted, merged
 
     typed = assignments(pairs) | ({"abstraction": abstraction} if abstraction else {})
     typed = {key: _function_or_value(key, value) for key, value in typed.items()}
-    filed = dotted(_read_config(config)) if config else {}
+    filed = dotted(config)
     # What is typed also wins over the same setting under an agent's name in the file.
     filed = {
         k: v for k, v in filed.items() if k.partition(".")[2] not in typed or not _for_agent(k)
@@ -116,7 +124,9 @@ def env_arguments(map_file: Path | None, pairs: list[str] | None) -> dict[str, A
     return assignments(pairs) | ({"map": map_file} if map_file else {})
 
 
-def _read_config(path: Path) -> dict[str, Any]:
+def read_config(path: Path | None) -> dict[str, Any]:
+    if path is None:
+        return {}
     try:
         if path.stat().st_size > _MAX_CONFIG_BYTES:
             raise InputError(f"it is larger than {_MAX_CONFIG_BYTES:,} bytes")

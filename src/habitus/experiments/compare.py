@@ -8,7 +8,7 @@ from habitus.core.errors import HabitusError, whole_number
 from habitus.core.files import FilePath, write_saved
 from habitus.experiments import folder as folders
 from habitus.experiments.jobs import Failure
-from habitus.experiments.plan import describe, plan_trials, resumed
+from habitus.experiments.plan import describe, plan_trials, plan_variants, resumed
 from habitus.experiments.summary import by_agent, write_report
 from habitus.experiments.trial import Run, run_trial
 from habitus.experiments.workers import Workers
@@ -16,19 +16,20 @@ from habitus.experiments.workers import Workers
 
 class Comparison(NamedTuple):
     runs: dict[str, list[Run]]
-    """By agent, in the order of the seeds."""
+    """By agent or variant, in the order of the seeds."""
     failures: list[str]
     report: Path
 
 
 def compare(
     env: str,
-    agents: Sequence[str] = ("habs", "flat"),
+    agents: Sequence[str] | None = None,
     seeds: int | Sequence[int] = 5,
     steps: int | None = None,
     out: FilePath | None = None,
     *,
     settings: Mapping[str, object] | None = None,
+    variants: Mapping[str, Mapping[str, object]] | None = None,
     env_arguments: Mapping[str, object] | None = None,
     episodes: int = 20,
     resume: bool = False,
@@ -38,18 +39,23 @@ def compare(
 
     Args:
         env: A Gymnasium id, `module:Class`, or the name of a built-in world.
-        agents: Their names, as in `make_agent`.
+        agents: Their names, as in `make_agent`; by default habs and flat, or habs for `variants`.
         seeds: How many, or which.
         steps: For each run; by default 200,000, or what a built-in world needs.
         out: The folder to write; by default a new one under `runs/`.
         settings: Each goes to every agent that has it, or to one if it is under that one's name.
+        variants: Names, each with settings that are laid over `settings`. They set one agent
+            beside itself, and take its place in the results.
         env_arguments: Keywords for the environment.
         episodes: For each evaluation.
         resume: Whether to continue in `out`, and skip the runs that finished.
         workers: Where to run; by default in a process for each core.
     """
     seeds = seeds if isinstance(seeds, Sequence) else range(whole_number("seeds", seeds, 1))
+    if agents is None:
+        agents = ("habs", "flat") if variants is None else ("habs",)
     trials = plan_trials(env, agents, seeds, steps, settings or {}, env_arguments or {}, episodes)
+    trials = trials if variants is None else plan_variants(trials, variants)
     trials = resumed(trials, out) if resume else trials
     plan, failures = describe(trials), []
     with workers or Workers() as pool:

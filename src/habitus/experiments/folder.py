@@ -80,12 +80,14 @@ def open_folder(
 def _completed(earlier: Plan, plan: Plan) -> Plan:
     """A plan that an older habitus wrote lacks the settings that have been added since."""
     recorded = earlier.get("agents")
-    added = {
-        name: {"settings": agent["settings"]}
+    if not isinstance(recorded, dict):
+        return earlier
+    completed = {  # One by one, since a variant's name may hold a dot.
+        name: merged({"settings": agent["settings"]}, recorded[name])
         for name, agent in plan["agents"].items()
-        if isinstance(recorded, dict) and name in recorded
+        if isinstance(recorded.get(name), dict)
     }
-    return earlier | merged({"agents": added}, {"agents": recorded})
+    return earlier | {"agents": recorded | completed}
 
 
 def read_plan(folder: FilePath) -> Plan:

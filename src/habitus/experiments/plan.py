@@ -1,8 +1,10 @@
 """From one request that may name several agents to the trials that answer it."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from habitus.agents.environments import Env, creator_of, registration_of
 from habitus.agents.registry import AGENTS, agent_class
@@ -14,6 +16,7 @@ from habitus.experiments.trial import Trial, even_marks, rehearse
 from habitus.worlds.text_map import map_text
 
 DEFAULT_STEPS = 200_000
+_VARIANT_FORM = "In a config, write a table [variants.NAME] for each."
 
 
 def usual_steps(env: str) -> dict[str, int]:
@@ -70,6 +73,36 @@ def plan_trials(
         for seed in seeds
         for name in agents
     ]
+
+
+def plan_variants(trials: Sequence[Trial], variants: Mapping[str, object]) -> list[Trial]:
+    """Each of one agent's trials once for each variant, whose settings win over the shared ones."""
+    if len(agents := dict.fromkeys(trial.agent for trial in trials)) > 1:
+        raise InputError(f"Variants are of one agent. Name only one of {', '.join(agents)}.")
+    kind = agent_class(trials[0].agent).Settings
+    own = {name: kind.spelt_out(each) for name, each in _checked_variants(variants).items()}
+    return [
+        replace(trial, label=name, settings=merged(trial.settings, settings))
+        for trial in trials
+        for name, settings in own.items()
+    ]
+
+
+def _checked_variants(variants: Any) -> Mapping[str, Mapping[str, object]]:
+    """A variant's name is part of its agents' file names, on any system."""
+    if not (isinstance(variants, Mapping) and variants):
+        raise InputError(f"variants must give each name its settings. {_VARIANT_FORM}")
+    for name, settings in variants.items():
+        if not isinstance(settings, Mapping):
+            raise InputError(f"Variant {name!r} is {settings!r}, not settings. {_VARIANT_FORM}")
+        if not (isinstance(name, str) and re.fullmatch(r"\w[\w .,=+()-]{0,59}", name)):
+            raise InputError(
+                f"A variant cannot be called {name!r}. Use at most 60 letters, digits, spaces and "
+                "_ . , = + - ( ), and start with a letter or digit."
+            )
+    if len({name.casefold() for name in variants}) < len(variants):
+        raise InputError("The names of two variants differ only in case. Rename one.")
+    return variants
 
 
 def _marks(env: str, agents: Sequence[str], steps: int | None) -> dict[str, tuple[int, ...]]:

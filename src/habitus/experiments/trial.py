@@ -15,6 +15,7 @@ from habitus.agents.callbacks import Callback, EarlyStop, Evaluate, Point
 from habitus.agents.environments import SPARE_SEED, Env, make_env, registration_of
 from habitus.agents.registry import agent_class
 from habitus.agents.saving import to_saved
+from habitus.core.errors import InputError
 from habitus.core.files import Saved
 from habitus.experiments.seeding import seeded_globals
 
@@ -160,8 +161,13 @@ def rehearse(trials: Sequence[Trial], env: Env | None = None) -> dict[str, Agent
     """Meet bad settings, and compile, once and here rather than in every worker."""
     agents = {}
     for name, trial in {trial.name: trial for trial in trials}.items():
-        with replace(trial, seed=SPARE_SEED).open_agent(env=env) as agent:
-            agent.make_twin = None
-            Evaluate(1, episodes=1, seed=SPARE_SEED, max_steps=2)(agent.learn(2))
+        try:
+            with replace(trial, seed=SPARE_SEED).open_agent(env=env) as agent:
+                agent.make_twin = None
+                Evaluate(1, episodes=1, seed=SPARE_SEED, max_steps=2)(agent.learn(2))
+        except InputError as error:
+            if not trial.label:
+                raise
+            raise InputError(f"In the variant {name!r}: {error}") from error
         agents[name] = agent
     return agents
