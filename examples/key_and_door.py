@@ -32,7 +32,7 @@ class KeyAndDoor(gymnasium.Env):
 
 def what_matters(observation):
     row, column = observation["position"] // 4
-    return row, column, observation["key"]
+    return {"row": row, "column": column, "key": bool(observation["key"])}
 
 
 gymnasium.register("KeyAndDoor-v0", KeyAndDoor, max_episode_steps=300)

@@ -19,6 +19,7 @@ from habitus.agents.opaca.agent import Opaca as Opaca
 from habitus.agents.realtime import run_in_real_time as run_in_real_time
 from habitus.agents.registry import load as load
 from habitus.agents.registry import make_agent as make_agent
+from habitus.agents.skill_env import SkillEnv as SkillEnv
 from habitus.agents.spaces import Spaces as Spaces
 from habitus.core.errors import DivergenceError as DivergenceError
 from habitus.core.errors import HabitusError as HabitusError

@@ -42,8 +42,8 @@ def test_compare_writes_a_whole_run_folder_and_resumes(habitus):
     plan = json.loads(Path("run/settings.json").read_text())
     assert plan["agents"]["flat"]["settings"]["epsilon"] == 0.5 and "numba" in plan["versions"]
     page = Path("run/report.html").read_text()
-    assert page.count("data:image/png") == len(list(Path("run/figures").glob("*.svg"))) == 4
-    assert page.count("data:image/gif") == 2 and "http" not in page
+    assert page.count("data:image/png") == len(list(Path("run/figures").glob("*.svg"))) == 6
+    assert page.count("data:image/gif") > 2 and "http" not in page
     assert "Score after 2k steps" in page and re.search(r"Score after [\d.]+ seconds", page)
 
     assert "--resume" in habitus(f"{command} --seeds 2")

@@ -7,7 +7,6 @@ from habitus import Habs, InputError
 from habitus.experiments.minigrid_abstraction import progress
 from habitus.options.skills.behaviours import Arrival, Direction
 from habitus.options.skills.record import MATCHED
-from habitus.reports.skills import skill_names
 from habitus.worlds.maze import Maze
 from tests.tasks import Corridor, assert_same_state
 
@@ -20,13 +19,13 @@ def trained():
 
 
 def test_it_grows_the_skills_of_the_maze_and_ends_optimal(trained):
-    assert {*Maze.action_names, "finish"} <= set(skill_names(trained))
+    assert {*Maze.action_names, "finish"} <= set(trained.skill_names)
     assert habitus.evaluate(trained).score > 0.97
     assert trained.predict(Maze().reset(seed=0)[0])[1][0] == -1  # The habit acts, not a skill.
 
 
 def test_a_good_abstraction_gets_a_clean_diagnosis(trained):
-    assert [finding.advice for finding in trained.diagnose()] == ["", "", "", ""]
+    assert [finding.advice for finding in trained.diagnose()] == [""] * 6
 
 
 def test_the_diagnosis_names_what_is_wrong():
@@ -34,7 +33,7 @@ def test_the_diagnosis_names_what_is_wrong():
     with pytest.warns(UserWarning, match="Coarsen"):
         noisy = Habs(Corridor(), abstraction=lambda _: rng.normal(size=12)).learn(3000)
     assert all(finding.advice for finding in noisy.diagnose()[:2])
-    (still,) = Habs(Corridor(length=500), abstraction=lambda _: 0).learn(500).diagnose()
+    still = Habs(Corridor(length=500), abstraction=lambda _: 0).learn(500).diagnose()[0]
     assert "finer" in still.advice
 
 
@@ -44,12 +43,12 @@ def test_skills_transfer_to_another_map(trained, frozen, tmp_path):
     new = Maze(habitus.generate_maze(1))
     agent = Habs(new, skills_from=str(tmp_path / "old"), skills={"frozen": frozen}).learn(3000)
     same = np.array_equal(agent.layer.skills.values.weights, trained.layer.skills.values.weights)
-    assert same == frozen and set(Maze.action_names) <= set(skill_names(agent))
+    assert same == frozen and set(Maze.action_names) <= set(agent.skill_names)
     fresh = Habs(Maze(habitus.generate_maze(1))).learn(3000)
     successes, without = (
         np.sum(a.layer.record.latest("outcomes") == MATCHED) for a in (agent, fresh)
     )
-    assert len(fresh.diagnose()) > 1 and successes > 1.25 * without
+    assert len(fresh.diagnose()) == 6 and successes > 1.25 * without
     agent.save(tmp_path / "new")
     assert_same_state(habitus.load(tmp_path / "new").learn(2000), agent.learn(2000))
 

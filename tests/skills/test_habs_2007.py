@@ -4,7 +4,6 @@ import pytest
 import habitus
 from habitus import Habs2007
 from habitus.options.skills.record import MATCHED, MISMATCHED, TIMED_OUT
-from habitus.reports.skills import skill_names
 from habitus.worlds.maze import Maze
 from tests.tasks import Corridor, values_at
 
@@ -79,7 +78,7 @@ def test_a_time_limit_in_the_middle_of_a_skill_punishes_nobody_and_bootstraps():
 def test_it_solves_the_maze_with_the_six_skills():
     agent = Habs2007("maze", seed=7).learn(6_000_000)
     assert habitus.evaluate(agent).score > 0.7
-    assert sorted(skill_names(agent)) == sorted(Maze.action_names)
+    assert sorted(agent.skill_names) == sorted(Maze.action_names)
 
 
 def test_neural_skills_and_high_level_learn_to_clean():

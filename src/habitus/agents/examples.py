@@ -11,6 +11,7 @@ import numpy as np
 from habitus.agents.wiring import Json, Wiring
 from habitus.core.errors import InputError
 from habitus.core.part import Array
+from habitus.features.answers import numbers_in
 from habitus.features.keys import PlainlyKeyed, plain
 from habitus.features.reader import Function, Observation
 
@@ -23,6 +24,7 @@ class Examples:
 
     def __init__(self, functions: Mapping[str, Function], wiring: Wiring, reading: Array) -> None:
         self.functions, self.columns, self.reading = functions, wiring.functions, reading
+        self.labels = {field.name: field.labels for field in wiring.computed}
         self.due = 0 if functions else math.inf
         most = max(_MOST_NUMBERS // wiring.given, _FEWEST)
         self.kept: deque[dict[str, Json]] = deque(maxlen=most)
@@ -58,7 +60,7 @@ class Examples:
                 continue
             try:
                 answer = self.functions[name](_decode(each["observation"]))
-                now = np.asarray(answer, float).ravel().tolist()
+                now = np.asarray(numbers_in(answer, self.labels[name]), float).ravel().tolist()
                 if np.shape(now) != np.shape(then) or not np.allclose(now, then, 1e-5, 1e-7):
                     return f"it returns {now} for an observation where that one returned {then}"
             except Exception as error:

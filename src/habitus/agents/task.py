@@ -33,7 +33,7 @@ class Task:
             mask = info.get(MASK_KEY)
         except _MISUSE as error:
             raise _explained(error, "reset(seed=, options=)", "observation") from error
-        return observation, self._ask_for_mask() if mask is None and self.has_method else mask
+        return observation, self.mask_or_asked(mask)
 
     def step(self, action: int) -> tuple[Observation, float, bool, bool, ArrayLike | None]:
         """As an environment's, with the mask in the place of `info`."""
@@ -43,11 +43,14 @@ class Task:
         except _MISUSE as error:
             results = "observation, reward, terminated, truncated"
             raise _explained(error, "step(action)", results) from error
-        if mask is None and self.has_method and not terminated:
-            mask = self._ask_for_mask()
+        if self.has_method and not terminated:
+            mask = self.mask_or_asked(mask)
         return observation, checked_reward(reward), terminated, truncated, mask
 
-    def _ask_for_mask(self) -> ArrayLike:
+    def mask_or_asked(self, mask: ArrayLike | None) -> ArrayLike | None:
+        """The `mask` that came in `info`, or else that of the environment's `action_masks`."""
+        if mask is not None or not self.has_method:
+            return mask
         masks = self.env.get_wrapper_attr("action_masks")
         return masks() if callable(masks) else masks
 

@@ -12,6 +12,7 @@ from habitus.agents.spaces import Spaces
 from habitus.agents.task import Task
 from habitus.core.errors import InputError
 from habitus.core.part import Array
+from habitus.features.answers import function_field
 from habitus.features.columns import (
     MASK_KEY,
     Columns,
@@ -23,7 +24,7 @@ from habitus.features.columns import (
 )
 from habitus.features.integers import LargeIntegers
 from habitus.features.percept import Percept
-from habitus.features.reader import Function, Reader, function_field
+from habitus.features.reader import Function, Reader
 
 Json: TypeAlias = Any
 """A value from a file's header. It is checked as it is used."""
@@ -69,9 +70,8 @@ class Wiring:
         example = None
         if functions:
             example = env.example(seed) if isinstance(env, Spaces) else Task(env).reset(seed)[0]
-        return cls(
-            observed, [function_field(*pair, example) for pair in functions.items()], actions
-        )
+        computed = [function_field(name, function(example)) for name, function in functions.items()]
+        return cls(observed, computed, actions)
 
     def to_json(self) -> dict[str, Json]:
         observed, computed = ([asdict(f) for f in part] for part in (self.observed, self.computed))

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, get_args
 
 import numpy as np
@@ -33,6 +33,10 @@ class Field:
     kind: Kind
     low: tuple[float, ...]
     high: tuple[float, ...]
+    labels: tuple[str, ...] = ()
+    """What a function calls each of its numbers, if it names them."""
+    flags: tuple[str, ...] = ()
+    """The labels of its truth values."""
 
     @classmethod
     def of(
@@ -51,7 +55,11 @@ class Field:
         if saved["kind"] not in get_args(Kind):
             raise ValueError("a field's kind")
         low, high = (np.reshape(saved[bound], saved["shape"]) for bound in ("low", "high"))
-        return cls.of(saved["path"], saved["shape"], saved["kind"], low, high)
+        labels, flags = (tuple(map(str, saved.get(key, ()))) for key in ("labels", "flags"))
+        if len(labels) not in (0, low.size):
+            raise ValueError("a field's labels")
+        field = cls.of(saved["path"], saved["shape"], saved["kind"], low, high)
+        return replace(field, labels=labels, flags=flags)
 
     @property
     def name(self) -> str:
@@ -155,6 +163,17 @@ class Columns:
         return np.concatenate([spans[name] for name in names])
 
     def name(self, column: int) -> str:
+        field, place = self.locate(column)
+        if field.labels:
+            return field.labels[place]
+        return f"{field.name}[{place}]" if len(field.low) > 1 else field.name
+
+    def is_flag(self, column: int) -> bool:
+        """Whether it is a truth value, or a category that is 0 or 1."""
+        binary = (self.kinds[column], self.low[column], self.high[column]) == ("category", 0, 1)
+        return binary or self.name(column) in self.locate(column)[0].flags
+
+    def locate(self, column: int) -> tuple[Field, int]:
+        """Its field, and its place there."""
         index = int(np.searchsorted([span[-1] for span in self.spans], column))
-        field, span = self.fields[index], self.spans[index]
-        return f"{field.name}[{column - span[0]}]" if len(span) > 1 else field.name
+        return self.fields[index], column - self.spans[index][0]

@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike
 
 from habitus.core.errors import InputError
 from habitus.core.part import Array
-from habitus.features.columns import Columns, Field, Kind
+from habitus.features.answers import Answer, numbers_in
+from habitus.features.columns import Columns, Field
 from habitus.features.integers import EXACT, LargeIntegers
 from habitus.features.keys import member
 from habitus.features.percept import EMPTY_MASK, FINE, LARGE, MARKERS, ODD_MASK, Percept
@@ -18,24 +19,7 @@ from habitus.features.percept import EMPTY_MASK, FINE, LARGE, MARKERS, ODD_MASK,
 Observation: TypeAlias = Any
 """Whatever an environment's space holds: a number, an array, or a tuple or dict of them."""
 
-Function = Callable[[Observation], ArrayLike]
-
-
-def function_field(name: str, function: Function, observation: Observation) -> Field:
-    """The field that a user's function adds to the reading, judged from one observation."""
-    result = function(observation)
-    try:
-        numbers = np.asarray(result)
-        if all(isinstance(x, Integral) for x in np.asarray(result, object).flat):
-            numbers = np.zeros(numbers.shape, int)  # NumPy has no type for the largest integers.
-    except ValueError:
-        numbers = np.asarray(None)
-    if numbers.dtype.kind not in "biuf" or not numbers.size:
-        raise InputError(f"{name} must return a number or a flat list of numbers, not {result!r}.")
-    if not np.isfinite(numbers).all():
-        raise InputError(f"{name} returned {result!r}. Make it return finite numbers.")
-    kind: Kind = "real" if numbers.dtype.kind == "f" else "whole"
-    return Field.of((name,), numbers.shape, kind, -np.inf, np.inf)
+Function = Callable[[Observation], Answer]
 
 
 class Reader:
@@ -74,6 +58,8 @@ class Reader:
                             value = value[key]
                         except KeyError:
                             value = member(value, key)
+                elif field.labels:
+                    value = numbers_in(value, field.labels)
                 values.append(value)
                 if type(value) is not int or field.shape:
                     value = np.asarray(value)

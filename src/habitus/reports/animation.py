@@ -1,7 +1,7 @@
 """An episode as a GIF, coloured by the running skill."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from PIL import Image, ImageColor, ImageDraw, ImageOps
@@ -25,7 +25,7 @@ def animate(agent: Agent, seed: int = 0) -> bytes:
     world = env.unwrapped
     if isinstance(world, World):
         frames = list(_trail_frames(agent, env, world.core, seed))
-    elif env.render_mode == "rgb_array" and "rgb_array" in env.metadata.get("render_modes", ()):
+    elif draws_itself(env):
         try:
             frames = list(_framed_frames(agent, env, seed))
         except Exception as error:
@@ -38,7 +38,22 @@ def animate(agent: Agent, seed: int = 0) -> bytes:
     palette = frames[-1].quantize(128, Image.Quantize.FASTOCTREE)
     if isinstance(world, World):  # The last frame holds every colour, and one palette is faster.
         frames = [frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames]
-    durations = [80] * (len(frames) - 1) + [1500]
+    return as_gif(frames, 80)
+
+
+def draws_itself(env: Env) -> bool:
+    return env.render_mode == "rgb_array" and "rgb_array" in env.metadata.get("render_modes", ())
+
+
+def rendered(env: Env, side: int) -> Image.Image:
+    frame = Image.fromarray(np.asarray(env.render(), np.uint8)).convert("RGB")
+    frame.thumbnail((side, side))
+    return frame
+
+
+def as_gif(frames: Sequence[Image.Image], milliseconds: int) -> bytes:
+    """It loops, and rests on the last frame."""
+    durations = [milliseconds] * (len(frames) - 1) + [1500]
     frames[0].save(
         gif := io.BytesIO(),
         "GIF",
@@ -69,8 +84,6 @@ def _trail_frames(agent: Agent, env: Env, grid: Grid, seed: int) -> Iterator[Ima
 
 def _framed_frames(agent: Agent, env: Env, seed: int) -> Iterator[Image.Image]:
     for skill in _running_skills(agent, env, seed):
-        frame = Image.fromarray(np.asarray(env.render(), np.uint8)).convert("RGB")
-        frame.thumbnail((_MAX_SIDE, _MAX_SIDE))
-        frame = ImageOps.expand(frame, 16, _ink(skill))
+        frame = ImageOps.expand(rendered(env, _MAX_SIDE), 16, _ink(skill))
         ImageDraw.Draw(frame).text((16, 2), "" if skill is None else f"skill {skill}", "white")
         yield frame

@@ -30,11 +30,16 @@ class Animation(NamedTuple):
     caption: str
 
 
+class Gallery(NamedTuple):
+    clips: Sequence[Animation]
+    """Small ones, shown side by side."""
+
+
 class Code(NamedTuple):
     text: str
 
 
-Block = str | ReportTable | Plot | Animation | Code
+Block = str | ReportTable | Plot | Animation | Gallery | Code
 
 
 class Section(NamedTuple):

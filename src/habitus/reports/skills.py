@@ -1,4 +1,4 @@
-"""What a hierarchy's skills are: their place in behaviour space and their paths on the map."""
+"""What a hierarchy's skills are: how they end, what they change, their paths and clips."""
 
 from typing import cast
 
@@ -13,8 +13,12 @@ from habitus.core.part import Array
 from habitus.core.random import Random
 from habitus.core.snapshot import restore, snapshot
 from habitus.options.skills.record import MATCHED, MISMATCHED, TIMED_OUT
-from habitus.reports.page import Block, Plot, ReportTable, Section
-from habitus.reports.style import colour, panels, styled
+from habitus.reports.animation import as_gif
+from habitus.reports.graph import graph_plots
+from habitus.reports.page import Animation, Block, Gallery, Plot, ReportTable, Section
+from habitus.reports.paths import paths_figure
+from habitus.reports.style import colour, panels, skill_label, styled
+from habitus.reports.tour import take_tour
 from habitus.worlds import picture
 from habitus.worlds.world import World
 
@@ -23,27 +27,11 @@ _STARTS = 250
 _PANELS = {1: [(0, 0)], 2: [(1, 0)], 3: [(1, 0), (1, 2)], 4: [(1, 0), (3, 2)]}
 
 
-def skill_names(agent: Hierarchical) -> list[str]:
-    """Each skill's main change, such as 'north' in a built-in world or 'abstraction[2] up'."""
-    clusters = agent.layer.clusters
-    known = getattr(agent.env and agent.env.unwrapped, "change_names", {})
-    names = []
-    for centre in clusters.centres[: clusters.used]:
-        column = agent.behaviour_names()[main := np.abs(centre).argmax()]
-        fall, rise = known.get(column, (f"{column} down", f"{column} up"))
-        names.append(
-            "uncommitted" if np.linalg.norm(centre) < 0.5 else rise if centre[main] > 0 else fall
-        )
-    return names
-
-
 def skill_sections(agent: Hierarchical, label: str) -> list[Section]:
-    if not agent.has_skills:
-        return []
     rows = [[*finding[:2], finding.advice or "Nothing"] for finding in agent.diagnose()]
-    blocks: list[Block] = [
-        ReportTable(["Is the abstraction a good one?", "Lately", "What to change"], rows)
-    ]
+    blocks: list[Block] = [ReportTable(["Diagnosis", "Lately", "What to try"], rows)]
+    if not agent.has_skills:
+        return [Section(f"Diagnosis of {label}", blocks)]
     if found := isinstance(agent, UnifiedAgent) and agent.discovered():
         cells = ", ".join(f"{name} in cells of {width:.3g}" for name, width in found.items())
         blocks.insert(0, f"No abstraction was given. The agent chose: {cells}.")
@@ -56,13 +44,34 @@ def skill_sections(agent: Hierarchical, label: str) -> list[Section]:
             "Each skill, started from states that the agent visits. Dots mark where it arrived."
         )
         blocks.append(Plot(_skill_maps(agent), caption))
+    blocks += _from_a_tour(agent)
     return [Section(f"Skills of {label}", blocks)]
+
+
+def _from_a_tour(agent: Hierarchical) -> list[Block]:
+    tour, names = take_tour(agent), agent.skill_names
+    columns, blocks = list(map(agent.wiring.columns.name, tour.columns)), list[Block]()
+    if columns and any(tour.paths):
+        caption = (
+            "Each skill in the abstraction's space, from states where it expects to arrive. Pale "
+            "runs timed out or did another's behaviour. Whole numbers are scattered a little."
+        )
+        blocks.append(Plot(paths_figure(tour.paths, names, columns), caption))
+    if columns and isinstance(agent, UnifiedAgent):
+        blocks += graph_plots(agent, tour, columns)
+    clips = [
+        Animation(as_gif(clip, 200), f"{skill}: {names[skill]}")
+        for skill, clip in sorted(tour.clips.items())
+    ]
+    if clips:
+        blocks += ["One run of each skill that was seen to do what it should:", Gallery(clips)]
+    return blocks
 
 
 def _endings(agent: Hierarchical) -> ReportTable:
     skills, outcomes, lengths = map(agent.layer.record.latest, ("skills", "outcomes", "lengths"))
     rows = []
-    for skill, name in enumerate(skill_names(agent)):
+    for skill, name in enumerate(agent.skill_names):
         ran = skills == skill
         shares = [
             np.sum(ran & (outcomes == how)) / max(ran.sum(), 1)
@@ -101,8 +110,8 @@ def _behaviour_space(agent: Hierarchical) -> Figure:
         axis.scatter(
             points[:, x], points[:, y], s=9, c=[colour(k) for k in skills], alpha=0.35, linewidths=0
         )
-        for skill, (centre, name) in enumerate(zip(centres, skill_names(agent), strict=True)):
-            label = f"{skill}: {name}" if axis is axes[0] else None
+        for skill, centre in enumerate(centres):
+            label = skill_label(skill, agent.skill_names) if axis is axes[0] else None
             axis.plot(
                 centre[x], centre[y], "X", color=colour(skill), ms=13, mec="white", label=label
             )
@@ -116,7 +125,7 @@ def _behaviour_space(agent: Hierarchical) -> Figure:
 @styled
 def _skill_maps(agent: Hierarchical) -> Figure:
     world = cast(World, evaluation_env(agent, None))
-    names, starts = skill_names(agent)[:12], _visited_states(agent, world)
+    names, starts = agent.skill_names[:12], _visited_states(agent, world)
     figure, axes = panels(-(-len(names) // 3), 3, height=3.3)
     height, width = world.core.floor.numbers.shape
     for skill, name in enumerate(names):

@@ -1,6 +1,7 @@
 """One look for every figure, without touching the user's own Matplotlib settings."""
 
-from collections.abc import Callable
+import textwrap
+from collections.abc import Callable, Sequence
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 
@@ -26,6 +27,10 @@ _STYLE: Any = {
 def colour(index: int) -> str:
     colours = _COLOURS.split()
     return "#" + colours[index % len(colours)]
+
+
+def skill_label(skill: int, names: Sequence[str]) -> str:
+    return textwrap.fill(f"{skill}: {names[skill]}", 32, max_lines=3)
 
 
 def styled(draw: Callable[Arguments, Result]) -> Callable[Arguments, Result]:

@@ -2,18 +2,21 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
+from functools import cached_property
 from typing import Any, Protocol, cast
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from habitus.agents.assembly import Assembly
 from habitus.agents.registry import agent_class
 from habitus.agents.saving import UNREADABLE
+from habitus.agents.skill_runner import SkillRunner
 from habitus.agents.wiring import Wiring
 from habitus.core.errors import InputError, whole_number
 from habitus.core.part import Array, Part
 from habitus.core.snapshot import inconsistent, restore, snapshot
-from habitus.features.reader import Function
+from habitus.features.reader import Function, Observation
 from habitus.options.skills.frozen import SkillOptions
 from habitus.options.skills.layer import Layer
 
@@ -39,10 +42,25 @@ class Hierarchy:
     functions: dict[str, Function]
     approximator: dict[str, Array]
     abstraction: dict[str, Array]
+    masks: dict[str, Array]
 
     def fill(self, skills: SkillOptions) -> None:
         restore(cast(Part, skills.approximator), self.approximator)
         restore(skills.abstraction, self.abstraction)
+
+    def new_runner(self) -> SkillRunner:
+        agent, layer = _blank(self.recipe, self.functions)
+        restore(cast(Part, layer.skills.values), self.approximator)
+        restore(layer.abstraction, self.abstraction)
+        restore(agent.reader.percept, self.masks)
+        layer.skills.restored()
+        return SkillRunner(agent, layer)
+
+    runner = cached_property(new_runner)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Compiled parts hold addresses, so a copy builds its own runner."""
+        return {name: value for name, value in vars(self).items() if name != "runner"}
 
 
 @dataclass(frozen=True)
@@ -55,8 +73,42 @@ class Skill:
     _: KW_ONLY
     name: str = ""
 
+    @property
+    def timeout(self) -> int:
+        """The steps after which it should be given up, if it has not ended."""
+        return int(self.hierarchy.recipe["timeout"])
 
-def skills_of(agent: Assembly, layer: Layer, greedy: bool) -> list[Skill]:
+    def act(
+        self,
+        observation: Observation,
+        first_observation: Observation = None,
+        action_mask: ArrayLike | None = None,
+    ) -> int:
+        """The task's action that the skill takes.
+
+        Args:
+            observation: As the environment gives it.
+            first_observation: Where the skill started, for a skill that sees how far it has
+                moved. By default it acts as if it started here.
+            action_mask: Whether each action is allowed.
+        """
+        with (runner := self.hierarchy.runner).lock:
+            runner.see(observation if first_observation is None else first_observation, action_mask)
+            runner.begin()
+            if first_observation is not None:
+                runner.see(observation, action_mask)
+            return runner.act(self.number, self.greedy)
+
+    def ends(self, first_observation: Observation, observation: Observation) -> bool:
+        """Whether `observation` is in another abstract state than where the skill started."""
+        with (runner := self.hierarchy.runner).lock:
+            runner.see(first_observation, ended=True)
+            runner.begin()
+            runner.see(observation, ended=True)
+            return runner.has_arrived()
+
+
+def skills_of(agent: Assembly, layer: Layer, names: Sequence[str], greedy: bool) -> list[Skill]:
     settings, wiring = agent.settings.model_dump(mode="json"), agent.wiring.to_json()
     settings |= {name: off for name, off in _BESIDE_SKILLS.items() if name in settings}
     functions = {name: f for name, f in agent.functions.items() if name not in _BESIDE_SKILLS}
@@ -67,24 +119,16 @@ def skills_of(agent: Assembly, layer: Layer, greedy: bool) -> list[Skill]:
         "wiring": wiring,
         "timeout": layer.timeout,  # It may have been learned.
     }
-    approximator, abstraction = (
+    approximator, abstraction, masks = (
         {name: array.copy() for name, array in snapshot(cast(Part, part)).items()}
-        for part in (layer.skills.values, layer.abstraction)
+        for part in (layer.skills.values, layer.abstraction, agent.reader.percept)
     )
-    hierarchy = Hierarchy(recipe, functions, approximator, abstraction)
-    return [
-        Skill(hierarchy, number, bool(greedy), name=f"skill {number}")
-        for number in range(layer.clusters.used)
-    ]
+    hierarchy = Hierarchy(recipe, functions, approximator, abstraction, masks)
+    return [Skill(hierarchy, number, bool(greedy), name=name) for number, name in enumerate(names)]
 
 
-def build_adopted(
-    recipe: Mapping[str, Any],
-    chosen: Sequence[tuple[int, int, bool]],
-    wiring: Wiring,
-    functions: Mapping[str, Function],
-) -> SkillOptions:
-    """Blank skills for the agent with `wiring`. `chosen` holds (option, skill, greedy)."""
+def _blank(recipe: Mapping[str, Any], functions: Mapping[str, Function]) -> tuple[Assembly, Layer]:
+    """An untrained agent of the shape that `recipe` gives, and its layer of skills."""
     try:
         theirs, kind = Wiring.from_json(recipe["wiring"]), agent_class(recipe["agent"])
         settings = kind.Settings.parse(recipe["settings"])
@@ -94,15 +138,27 @@ def build_adopted(
             raise ValueError(f"{kind.name} has no skills")
     except UNREADABLE as error:
         raise inconsistent(f"its skills' hierarchy cannot be read ({error})") from error
+    agent = kind.__new__(kind)
+    agent.assemble(None, theirs, settings, own, 0)
+    layer = cast(_Layered, agent).layer
+    layer.timeout = timeout
+    return agent, layer
+
+
+def build_adopted(
+    recipe: Mapping[str, Any],
+    chosen: Sequence[tuple[int, int, bool]],
+    wiring: Wiring,
+    functions: Mapping[str, Function],
+) -> SkillOptions:
+    """Blank skills for the agent with `wiring`. `chosen` holds (option, skill, greedy)."""
+    blank, layer = _blank(recipe, functions)
+    theirs = blank.wiring
     if not wiring.fits(theirs.observed, theirs.actions):
         raise InputError(
             "These skills were learned with other observations or actions. Give the engine the "
             "environment, options and wrappers that the hierarchy had."
         )
-    blank = kind.__new__(kind)
-    blank.assemble(None, theirs, settings, own, 0)
-    layer = cast(_Layered, blank).layer
-    layer.timeout = timeout
     if not all(0 <= skill < layer.skills.policies for _, skill, _ in chosen):
         raise InputError("An option names a skill that its hierarchy does not have.")
     for integer in theirs.integers.floats:

@@ -1,12 +1,11 @@
 """The verbs of an agent that has options, models of them and a habit."""
 
-from dataclasses import replace
-from typing import Self, TypeVar
+from typing import Self, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from habitus.agents.unified.adopted import Skill
+from habitus.agents.troubles import discovery_finding, reward_finding
 from habitus.agents.unified.assembly import UnifiedAssembly
 from habitus.agents.unified.forecast import Forecast, Outcome, forecast
 from habitus.agents.unified.given import given_names
@@ -19,9 +18,12 @@ from habitus.core.snapshot import corner
 from habitus.features.aggregation import ELSEWHERE
 from habitus.features.reader import Observation
 from habitus.habits.actor import ActorHabit
+from habitus.options.skills.diagnosis import Finding
 from habitus.options.skills.discovery import UNUSED
+from habitus.options.skills.growing import GrowingLayer
 from habitus.options.skills.organised import Skills
 from habitus.options.subtasks import Subtasks
+from habitus.planning.high_level import HighLevelPlanner
 from habitus.planning.predictors import OUTCOMES
 
 _S = TypeVar("_S", bound=UnifiedSettings)
@@ -34,9 +36,30 @@ class UnifiedAgent(UnifiedAssembly[_S]):
     @property
     def option_names(self) -> list[str]:
         """The user's options, then the skills founded so far."""
-        names = given_names(self.settings.options)
-        own = "own " * any(name.startswith("skill ") for name in names)
-        return names + [f"{own}skill {n}" for n in range(self.machine.choices.live - len(names))]
+        return given_names(self.settings.options) + self.own_option_names()
+
+    def own_option_names(self) -> list[str]:
+        names, given = super().own_option_names(), self._given_numbers()
+        clash = any(name.startswith("skill ") or name in names for name in given)
+        return ["own " * clash + name for name in names]
+
+    def _given_numbers(self) -> dict[str, int]:
+        """The user's options by name. Another agent's skill also answers to its number there."""
+        options = self.settings.options
+        listed = enumerate(() if isinstance(options, int) else options)
+        numbered = {f"skill {each.skill}": n for n, each in listed if each.kind == "skill"}
+        return numbered | {name: n for n, name in enumerate(given_names(options))}
+
+    def _number_of(self, option: str | int) -> int:
+        if isinstance(option, int | np.integer) and 0 <= option < self.machine.choices.live:
+            return int(option)
+        if isinstance(option, str) and option in (given := self._given_numbers()):
+            return given[option]
+        first = len(given_names(self.settings.options))
+        for skill, name in enumerate(self.skill_names):
+            if option in (name, f"own {name}", f"skill {skill}", f"own skill {skill}"):
+                return first + skill
+        raise unknown("option", str(option), dict.fromkeys(self.option_names + self.skill_names))
 
     @property
     def size(self) -> int:
@@ -47,17 +70,6 @@ class UnifiedAgent(UnifiedAssembly[_S]):
         subtasks = sum(part.q.cells.shape[1] for part in parts if isinstance(part, Subtasks))
         used = models.choices.live, models.basis.size(), OUTCOMES + models.outcomes.states.count
         return values + rows * subtasks + corner(models.predictors.horde.base, used).size
-
-    @locked
-    def options(self, greedy: bool = True) -> list[Skill]:
-        """A copy of each skill as an option, to pass to another agent as its `options`.
-
-        Args:
-            greedy: Whether each takes its best action. Otherwise it explores as in training.
-        """
-        own = self.option_names[len(given_names(self.settings.options)) :]
-        skills = super().options(greedy) if self.has_skills else []
-        return [replace(skill, name=name) for skill, name in zip(skills, own, strict=True)]
 
     def running_skill(self, state: Array) -> int | None:
         return super().running_skill(state) if self.settings.execute else None
@@ -83,9 +95,20 @@ class UnifiedAgent(UnifiedAssembly[_S]):
         chosen = zip(quantiser.sources, quantiser.widths, strict=True)
         return {self.wiring.columns.name(c): float(width) for c, width in chosen if c != UNUSED}
 
-    def behaviour_names(self) -> list[str]:
-        names, found = super().behaviour_names(), list(self.discovered())
-        return found + names[len(found) :] if names[0] == "abstraction[0]" else names
+    @locked
+    def diagnose(self) -> list[Finding]:
+        if not (self.discovers and self.settings.skills.most):
+            return super().diagnose()
+        discovery = discovery_finding(list(self.discovered()), self.steps)
+        # With no abstraction, whatever was said of one would mislead.
+        rest = [reward_finding(self)] if discovery.advice else super().diagnose()
+        return [*rest, discovery]
+
+    def planner_over_skills(self) -> HighLevelPlanner | None:
+        if not self.has_skills:
+            return None
+        above = self.layer.above
+        return cast(HighLevelPlanner, above.free if isinstance(above, GrowingLayer) else above)
 
     def plan(self, look_aheads: int) -> Self:
         """Think without acting: improve the habit by about this many backups or replayed steps."""
@@ -104,20 +127,16 @@ class UnifiedAgent(UnifiedAssembly[_S]):
         """What would come of following an option, according to its model.
 
         Args:
-            option: One of `option_names`, or its number there.
+            option: One of `option_names` or its number there, one of `skill_names`, or "skill 0".
             observation: Where it would start.
             state: What `predict` returned, if predictions are part of the agent's state.
         """
-        names, models = self.option_names, self.machine.models
-        if isinstance(option, int | np.integer) and 0 <= option < len(names):
-            option = names[option]
-        if option not in names:
-            raise unknown("option", str(option), names)
-        models.predictors.predict(names.index(option), self._model_features(observation, state))
+        models, number = self.machine.models, self._number_of(option)
+        models.predictors.predict(number, self._model_features(observation, state))
         habit = self.machine.habit
         goals = habit.planner.goals.values() if isinstance(habit, ActorHabit) else {}
         answer = forecast(models.predictors.prediction, models.gamma, goals, self._label)
-        is_skill = names.index(option) >= len(given_names(self.settings.options))
+        is_skill = number >= len(given_names(self.settings.options))
         if is_skill and answer.steps > self.layer.timeout:  # It would be stopped where it is.
             here = self._label(models.outcomes.find(self.reader.percept.reading, False))
             steps, outcomes = float(self.layer.timeout), answer.outcomes or {here: 1.0}
@@ -128,7 +147,7 @@ class UnifiedAgent(UnifiedAssembly[_S]):
     def predictions(self, observation: Observation, state: ArrayLike | None = None) -> Array:
         """Every model's raw output, a line an option, in the order of `prediction_names`."""
         models = self.machine.models.predictors
-        out = np.empty((len(self.option_names), len(models.prediction)), np.float32)
+        out = np.empty((self.machine.choices.live, len(models.prediction)), np.float32)
         models.predict_all(self._model_features(observation, state), out)
         return out
 

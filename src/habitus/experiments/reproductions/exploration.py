@@ -15,7 +15,6 @@ from habitus.experiments.findings import Bench, Claim, Findings
 from habitus.experiments.statistics import iqm_estimate
 from habitus.reports.curves import Band, band_plot
 from habitus.reports.page import Plot, Section
-from habitus.reports.skills import skill_names
 from habitus.worlds.maze import Maze
 
 _WALK, _WALKS, _PRACTICE = 1000, 20, 2_000_000
@@ -42,7 +41,7 @@ def _explore(seed: int, steps: int) -> _Outcome:
     # The high level picks uniformly and is shown no reward; skills never see it.
     agent = Habs2007("maze", seed=seed, high={"epsilon": 1, "reward_scale": 0}).learn(steps)
     walker = Flat("maze", seed=seed, epsilon=1)
-    return _Outcome(_coverage(agent, seed), _coverage(walker, seed), set(skill_names(agent)))
+    return _Outcome(_coverage(agent, seed), _coverage(walker, seed), set(agent.skill_names))
 
 
 def run(bench: Bench) -> Findings:

@@ -10,7 +10,6 @@ from habitus.experiments.statistics import iqm, iqm_estimate
 from habitus.experiments.summary import comparison_sections, finals, steps_to, typical
 from habitus.experiments.trial import Trial, log_marks
 from habitus.reports.portrait import portrait
-from habitus.reports.skills import skill_names
 from habitus.reports.style import short
 from habitus.worlds.maze import Maze
 
@@ -28,7 +27,7 @@ def run(bench: Bench) -> Findings:
     maze = Maze()
     table = maze.core.floor.cells * (maze.core.floor.cells + 1) * len(maze.action_names)
     size = max(agent.size for agent in agents)
-    complete = sum(set(maze.action_names) <= set(skill_names(agent)) for agent in agents)
+    complete = sum(set(maze.action_names) <= set(agent.skill_names) for agent in agents)
     claims = [
         Claim(
             "HABS reaches a score of 0.5 an order of magnitude sooner than flat Q-learning",

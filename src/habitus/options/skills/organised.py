@@ -14,7 +14,7 @@ from habitus.options.skills.discovery import SLOTS, EffectCounts, Quantiser
 from habitus.options.skills.growing import GrowingLayer
 from habitus.options.skills.level import GOING_ON, TERMINATED, TRUNCATED
 
-_ENDING = 4.0  # It outweighs whatever else changed, so that finishing is a skill of its own.
+ENDING = 4.0  # It outweighs whatever else changed, so that finishing is a skill of its own.
 _TIMEOUT_VALUE = math.exp(-2)  # A skill's value when it expects to arrive only as it times out.
 
 
@@ -23,7 +23,7 @@ class Skills(Part):
 
     saved = ("revised",)
     section = "discovery"
-    constants: ClassVar = {"ending_size": _ENDING, "abstraction_slots": SLOTS}
+    constants: ClassVar = {"ending_size": ENDING, "abstraction_slots": SLOTS}
     episodic = ("revised", "known_revisions")
 
     def __init__(
@@ -51,7 +51,7 @@ class Skills(Part):
     @kernel
     def locate(self, reading: Array, action: int, terminated: bool) -> None:
         """Write the abstract state into the reading. `action` led here, or is `NO_ACTION`."""
-        reading[self.ended] = _ENDING * terminated
+        reading[self.ended] = ENDING * terminated
         self.effects.note(reading, action)
         self.layer.abstraction.quantiser.apply(reading)
 
