@@ -25,6 +25,11 @@ class Bench:
     def seeds(self) -> range:
         return range(FIRST_SEED, FIRST_SEED + self.seed_count)
 
+    @property
+    def later_seeds(self) -> list[int]:
+        """For a claim whose mechanism was changed after it was measured on the usual ones."""
+        return [seed + FIRST_SEED for seed in self.seeds]
+
     def scaled(self, steps: int) -> int:
         return max(round(steps * self.scale), 1)
 

@@ -25,6 +25,10 @@ class Turns(Part):
         self.least_share, self.random = least_share, random
         self.mode, self.age, self.earned, self.debt = CURIOUS, 0, 0.0, 0.0
         self.counts, self.earnings = np.zeros(3), np.zeros(3)
+        self.streams, self.exploring = 1, 0
+
+    def interleave(self, streams: int) -> None:
+        self.streams, self.exploring = streams, streams * (self.mode != HABITUAL)
 
     def restored(self) -> None:
         require_within("the mode", self.mode, 0, len(self.earnings))
@@ -51,4 +55,9 @@ class Turns(Part):
         share = self.least_share if ahead or not self.least_share else 0.5
         self.debt += self.age * (share - (mode != HABITUAL))
         self.age, self.earned = 0, 0.0
-        self.mode = HABITUAL if self.debt <= 0 else self.random.below(2)
+        explores = self.debt > 0
+        if self.streams > 1:  # The debt lags by a turn, so all streams would swing together.
+            self.exploring -= mode != HABITUAL
+            explores = self.exploring + (not explores) < share * self.streams
+            self.exploring += explores
+        self.mode = self.random.below(2) if explores else HABITUAL

@@ -37,7 +37,7 @@ def run(bench: Bench) -> Findings:
     claims = []
     for task, (score, _) in _TASKS.items():
         work = partial(_steps, task=task, bench=Bench(scale=bench.scale))
-        one, many = map(iqm, np.transpose(bench.workers.gather(work, list(bench.seeds), task)))
+        one, many = map(iqm, np.transpose(bench.workers.gather(work, bench.later_seeds, task)))
         claims.append(
             Claim(
                 f"On {task}, {_COPIES} copies reach {score} in about the steps of one",

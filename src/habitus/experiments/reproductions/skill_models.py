@@ -17,7 +17,6 @@ from habitus.worlds.world import World
 
 # Steps of training, and runs from each start: the Maze has no noise.
 _WORLDS = {"maze": (300_000, 1), "four-rooms": (200_000, 100)}
-_LATER = 100  # The usual seeds had a say in how a skill's timeout is modelled.
 _STARTS, _APART, _KNOWN = 30, 97, 0.9
 
 
@@ -74,7 +73,7 @@ def run(bench: Bench) -> Findings:
     claims = []
     for world in _WORLDS:
         work = partial(_errors, world=world, bench=Bench(scale=bench.scale))
-        rows = np.vstack(bench.workers.gather(work, [seed + _LATER for seed in bench.seeds], world))
+        rows = np.vstack(bench.workers.gather(work, bench.later_seeds, world))
         for which, least in ((f"whose `known` is {_KNOWN} or more", _KNOWN), ("of any `known`", 0)):
             chosen = rows[rows[:, 0] >= least]
             outcomes, durations = chosen[:, 1:].mean(axis=0) if len(chosen) else (1, 1)
