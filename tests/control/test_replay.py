@@ -78,6 +78,19 @@ def test_the_passes_agree_with_dense_arithmetic(network):
         )
 
 
+def test_caution_adds_the_loss_of_conservative_q_learning(network):
+    def loss(weights):
+        q = textbook(weights)[0]
+        return (q[1] - 1) ** 2 / 2 + 5 * (0.1 * np.logaddexp.reduce(q / 0.1) - q[1])
+
+    network.weights[network.first_output :] *= 0.1  # So that the softmax is not all on one action.
+    weights = network.weights.astype(float)
+    network.accumulate(0, 1, np.ones(1), 5.0)
+    for direction in np.random.default_rng(1).normal(size=(5, *weights.shape)):
+        slope = (loss(weights - 1e-7 * direction) - loss(weights + 1e-7 * direction)) / 2e-7
+        assert np.sum(gradients(network) * direction) == pytest.approx(slope, rel=1e-3)
+
+
 def test_a_full_batch_takes_one_step_of_adam_on_the_sum_of_its_gradients(network):
     rng, total = np.random.default_rng(2), 0
     network.features.encode(np.array([0, -1, 0.5, 0.25, 0]), 1, True)

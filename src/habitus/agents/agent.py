@@ -153,6 +153,10 @@ class Agent(Assembly, Generic[_S, _M]):
                     break
         return self
 
+    def learn_from(self, data: Any, passes: int = 1, progress_bar: bool = False) -> Self:
+        """Only `Habs`, `Engine` and `Opaca` learn from logged steps."""
+        raise InputError(f"{self.name} cannot learn from a log. Use habs, engine or opaca.")
+
     def _learn_until(self, goal: int, report: Callable[[], None]) -> None:
         with self._lock:
             self._run(0, [])  # Compiles, while Ctrl-C can still stop that.

@@ -1,30 +1,28 @@
 """Learning from the steps of another policy."""
 
+import time
 from numbers import Real
-from typing import Protocol, TypeVar
+from typing import Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from habitus.agents.agent import Agent, AgentSettings
-from habitus.agents.drivers import Machine, Transition
+from habitus.agents.drivers import Transition
+from habitus.agents.experience.log import Log, Steps
+from habitus.agents.experience.playback import OffPolicyMachine, Playback
+from habitus.agents.experience.sources import Data
+from habitus.agents.progress import progress_bar as show_progress
 from habitus.agents.task import checked_reward
 from habitus.control.chooser import NO_ACTION
-from habitus.core.errors import InputError
+from habitus.core.errors import InputError, whole_number
+from habitus.core.interrupts import deferred_interrupt
 from habitus.core.locks import locked
 from habitus.core.part import Array
 from habitus.features.reader import Observation
-from habitus.planning.state import State
 
 _ROOM = 256  # Watched steps for which tables grow at once.
-
-
-class OffPolicyMachine(Machine, Protocol):
-    state: State
-
-    def commit(self, action: int, probability: float, least: Array) -> None:
-        """Note an action that another policy chose. `least` bounds every action's probability."""
-
+_CHUNK = 512  # Logged steps between which tables grow, and Ctrl-C is heard.
 
 _S = TypeVar("_S", bound=AgentSettings)
 _M = TypeVar("_M", bound=OffPolicyMachine)
@@ -58,6 +56,43 @@ class OffPolicyAgent(Agent[_S, _M]):
         self._watched = self._place() if going_on else (self.steps, b"")
         interaction.action = NO_ACTION  # The agent's own episode cannot go on from here.
         self.review()
+
+    def learn_from(self, data: Data, passes: int = 1, progress_bar: bool = False) -> Self:
+        """Learn from logged steps, which count in `steps`, and return the agent.
+
+        Args:
+            data: A Minari dataset or its id, or a mapping of arrays or its .npz file with the keys
+                observations, actions, rewards, next_observations, terminals and timeouts.
+            passes: How many times to go through it.
+            progress_bar: Whether to show one, on standard error.
+        """
+        passes, log = whole_number("passes", passes, 1), Log(data, self.wiring)
+        with self._lock:
+            playback = Playback(self.interaction, self.machine)
+        goal = self.steps + passes * log.length
+        with self._learning, show_progress(self, goal, progress_bar) as report:
+            for steps in (steps for _ in range(passes) for steps in log):
+                done = 0
+                while done < len(steps.actions):
+                    done += self._play_chunk(playback, steps, done)
+                    report()
+            self.after_log()
+        return self
+
+    def after_log(self) -> None:
+        """A chance to plan with all of it."""
+
+    @locked
+    def _play_chunk(self, playback: Playback, steps: Steps, first: int) -> int:
+        count = min(len(steps.actions) - first, _CHUNK, self.steps_to_review())
+        began = time.perf_counter()
+        with deferred_interrupt():
+            self.make_room(count)
+            self.env_is_seeded = False  # Its environment's episodes are lost.
+            playback.play(self, steps, slice(first, first + count))
+            self.seconds += time.perf_counter() - began
+            self.review()
+        return count
 
     @locked
     def meet(self, observation: Observation) -> None:

@@ -30,6 +30,7 @@ BATCH = 32
 
 _BETA_1, _BETA_2, _EPSILON = 0.9, 0.999, 1e-6  # Adam's.
 _TINY = 1e-15  # Keeps Adam's averages clear of denormal numbers, which are slow.
+_SOFTNESS = 0.1  # The temperature of caution's softmax, as a share of the values' spread.
 
 
 class Network(Part):
@@ -149,8 +150,11 @@ class Network(Part):
             values[action] = shared + scale * products[uint64(action + 1)]
 
     @kernel
-    def accumulate(self, slot: int, action: int, targets: Array) -> None:
-        """Add the gradient that brings `action`'s value, for each policy, towards its target."""
+    def accumulate(self, slot: int, action: int, targets: Array, caution: float = 0.0) -> None:
+        """Add the gradient that brings `action`'s value, for each policy, towards its target.
+
+        With `caution`, it also favours that action over the others.
+        """
         if self.examples == BATCH:
             raise IndexError("The network's batch is full.")
         self.forward(slot, self.weights)
@@ -163,12 +167,34 @@ class Network(Part):
             output = errors[2 * policy] + errors[2 * policy + 1]
             error = (targets[policy] - self.shift) / self.scale - output
             errors[2 * policy] = errors[2 * policy + 1] = error
+        if caution:
+            count = self._favour(action, caution)
         self._backpropagate(count)
         for layer in range(2):
             add_scaled(self.activity[layer], 1.0, self.units[layer])
         for layer in range(3):
             self._note_rows(layer, self.counts[layer] if layer < 2 else count)
         self.examples += 1
+
+    @kernel
+    def _favour(self, action: int, caution: float) -> int:
+        """Add the errors of conservative Q-learning (Kumar et al., 2020), for a single policy.
+
+        They raise `action` and lower the others, by a softmax of the values. Returns their number.
+        """
+        rows, errors, values, count = self.rows[2], self.levels[2], self.products, self.actions + 1
+        project(self.units[1], self.weights, self.output_rows, values, count)
+        best, total = values[1], 0.0
+        for other in range(1, count):
+            best = max(best, values[other])
+        for other in range(1, count):
+            values[other] = math.exp((values[other] - best) / _SOFTNESS)
+            total += values[other]
+        for other in range(1, count):
+            rows[other] = self.first_output + other
+            errors[other] = -caution * values[other] / total
+        errors[1 + action] += errors[0] + caution
+        return count
 
     @kernel(forceinline=True)
     def _backpropagate(self, outputs: int) -> None:

@@ -26,21 +26,33 @@ def train(
     ] = None,
     stop_at: Annotated[float | None, Option(help="Stop once an evaluation scores this.")] = None,
     tensorboard: Annotated[bool, Option("--tensorboard", help="Log to OUT/tensorboard.")] = False,
+    data: Annotated[
+        str | None,
+        Option(
+            metavar="FILE.npz|MINARI_ID",
+            help="A log to learn from. With --steps, that many real steps follow it.",
+        ),
+    ] = None,
+    passes: Annotated[int, Option(min=1, help="Times to go through the log.")] = 1,
 ) -> None:
     """Train one agent, save it and write a report."""
     o.get_ready()
     from habitus.experiments.folder import agent_path, open_folder
     from habitus.experiments.plan import describe, plan_trials, resumed
-    from habitus.experiments.training import train_in
+    from habitus.experiments.training import Lesson, after_lesson, train_in
 
     given = o.read_settings(config, settings, abstraction)
     arguments = o.env_arguments(map_file, env_settings)
     trials = plan_trials(env, [agent], [seed], steps, given, arguments, episodes)
     trials = resumed(trials, out) if resume else trials
+    lesson = None if data is None else Lesson(data, passes)
     with trials[0].make_env() as made:  # One serves throughout: a simulator may be slow to start.
-        folder = open_folder(out, describe(trials, made), resume, may_differ=("steps",))
+        if lesson:
+            trials = [after_lesson(trials[0], lesson, made, interacts=steps is not None)]
+        plan = describe(trials, made) | (lesson._asdict() if lesson else {})
+        folder = open_folder(out, plan, resume, may_differ=("steps",))
         try:
-            run = train_in(folder, trials[0], checkpoint_every, stop_at, tensorboard, made)
+            run = train_in(folder, trials[0], checkpoint_every, stop_at, tensorboard, made, lesson)
         except BaseException as error:
             if agent_path(folder, agent, seed).exists():
                 _say_how_to_continue(folder, error)

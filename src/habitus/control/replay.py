@@ -9,6 +9,7 @@ from habitus.approximators.network import BATCH, Network
 from habitus.approximators.recycling import RECYCLE_EVERY, recycle
 from habitus.control.chooser import NO_ACTION, Chooser
 from habitus.control.exploration import Explorer, highest
+from habitus.control.logged import LoggedSteps
 from habitus.control.rules import gap_widened, lambda_value
 from habitus.control.settings import ReplaySettings
 from habitus.control.usual import UsualReward
@@ -70,13 +71,13 @@ class Replay(Chooser):
         self.gaps = np.zeros((slots, 2), np.int32)
         """How many slots of other streams lie between each and the one before it, and after it."""
         self.noted = np.zeros((self.policies, _NOTED), np.int64)
-        self.notes = np.zeros(self.policies, np.int64)
+        self.notes, self.logged = np.zeros(self.policies, np.int64), LoggedSteps()
 
         self.drawn, self.order = np.zeros(_ROUND, np.int64), np.zeros(_ROUND, np.int64)
         self.targets, self.ahead = np.zeros((_ROUND, self.policies)), np.zeros(self.policies)
 
     def owns(self) -> Sections:
-        return {self.values: "", self.usual: "usual"}
+        return {self.values: "", self.usual: "usual", self.logged: "logged"}
 
     def rows_used(self, name: str) -> int:
         return min(self.seen + 1, self.spare)
@@ -158,6 +159,9 @@ class Replay(Chooser):
         self.ends[slot], self.winners[slot] = ended, self.winner
         if self.action != NO_ACTION:  # A skill may have been founded since the mask was noted.
             self.masks[slot, self.action] = True
+        if self.logged.playing:
+            self.logged.note(self.seen)
+            self.usual.informed |= self.logged.caution > 0  # Its actions say something too.
         if self.usual.note(reward, ended):
             self.noted[self.winner, self.notes[self.winner] % _NOTED] = slot
             self.notes[self.winner] += 1
@@ -174,15 +178,28 @@ class Replay(Chooser):
         for i in range(count):
             self.values.prefetch(self.drawn[order[min(i + 1, count - 1)]])
             slot = self.drawn[order[i]]
-            self.values.accumulate(slot, self.taken[slot], self.targets[order[i], : self.live])
+            targets = self.targets[order[i], : self.live]
+            self.values.accumulate(slot, self.taken[slot], targets, self._caution(slot))
             if (i + 1) % BATCH == 0 or i + 1 == count:
                 self.values.descend(self.step_size * self.fade(), self.averaging)
                 if self.values.updates % RECYCLE_EVERY == 0:
                     recycle(self.values, self.dormant, self.random)
 
     @kernel
+    def _caution(self, slot: int) -> float:
+        logged = self.logged
+        if logged.end and logged.holds(self.seen - (self.seen - slot) % len(self.taken)):
+            return logged.caution
+        return 0.0
+
+    @kernel
     def _draw_end(self) -> int:
         """The age of a run's last step: 1 is the latest that has a result."""
+        logged = self.logged
+        newest = max(self.seen - logged.end + 1, 1)
+        kept = min(self.seen - logged.start + 1, len(self.taken)) - newest
+        if kept > 0 and self.random.uniform() < logged.share:
+            return newest + max(self.random.below(kept + _RUN // 2) - _RUN // 2, 0)
         policy = self.random.below(self.live)
         notes = self.notes[policy]
         # Once successes are common, dwelling on them would only make the values too hopeful.
@@ -201,7 +218,8 @@ class Replay(Chooser):
         for step in range(_RUN + 1):
             if age >= min(self.seen, slots):
                 break
-            slot = (self.seen - age) % slots
+            number = self.seen - age
+            slot = number % slots
             action = self.taken[slot] if step else NO_ACTION
             age = age + 1 + self.gaps[slot, _BEFORE] if step else end
             self.values.prefetch(slot - 1)
@@ -215,7 +233,9 @@ class Replay(Chooser):
                         + (not self.ends[slot]) * self.gamma * ahead[policy]
                     )
                     self.targets[count, policy] = gap_widened(result, best, q[action], self.k)
-                ahead[policy] = lambda_value(best, result, self.lam)
+                strays = self.logged.holds(number) and action != NO_ACTION and q[action] < best
+                lam = self.lam * self.logged.trace if strays else self.lam
+                ahead[policy] = lambda_value(best, result, lam)
             if action != NO_ACTION:
                 self.drawn[count] = slot
                 count += 1

@@ -38,6 +38,19 @@ class HabitSettings(ReplaySettings):
         ge=0,
         description="For a network: what always following a better plan pays, in largest rewards",
     )
+    caution: float = Field(
+        default=0.1,
+        ge=0,
+        le=100,
+        description="How firmly it keeps to a log's actions. For a table, any above 0 is alike",
+    )
+    log_share: Share = Field(
+        default=0.25, description="For a network: share of replayed runs that come from a log"
+    )
+    log_trace: Share = Field(
+        default=0.5,
+        description="For a network: share of λ kept where a log's action is not the best",
+    )
     recall: int = Field(
         default=3,
         ge=0,

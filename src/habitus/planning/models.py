@@ -35,6 +35,17 @@ def _weighted(chances: Array, values: Array) -> tuple[float32, float32]:
     return total, mass
 
 
+@kernel
+def count_action(visits: Array, x: Array, action: int, counts: Array) -> None:
+    """Set `counts` to one more than each action's visits near x, and then count `action`."""
+    for other in range(len(counts)):
+        counts[other] = 1
+        for i in range(len(x)):
+            counts[other] += visits[int(x[i, 0]), other] * abs(x[i, 1]) / len(x)
+    for i in range(len(x)):
+        visits[int(x[i, 0]), action] += abs(x[i, 1])
+
+
 class OptionModels(Part):
     """With `goals`, an episode's end is one more outcome, so no model changes when a goal moves.
 
@@ -93,14 +104,9 @@ class OptionModels(Part):
     @kernel
     def weigh(self, state: State) -> None:
         """Work out what the transition that is under way says about each option."""
-        x, visits, counts, action = self.x, self.visits.cells, self.counts, state.action
-        for other in range(visits.shape[1]):
-            counts[other] = 1
-            for i in range(len(x)):
-                counts[other] += visits[int(x[i, 0]), other] * abs(x[i, 1]) / len(x)
-        if visits.shape[1]:
-            for i in range(len(x)):
-                visits[int(x[i, 0]), action] += abs(x[i, 1])
+        counts, action = self.counts, state.action
+        if self.visits.cells.shape[1]:
+            count_action(self.visits.cells, self.x, action, counts)
         if self.settling:
             share = max(1 / math.sqrt(1 + (counts[action] - 1) / self.settling), _LEAST_STEP)
             self.predictors.alphas[:] = self.step_size * share

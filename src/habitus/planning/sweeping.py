@@ -60,7 +60,7 @@ class Sweeper(Part):
         # The model is a running mean of outcomes, so its look-ahead is the same mean of results.
         change = rate * (result - cells[state, action])
         cells[state, action] = result if rate == 1 else cells[state, action] + change
-        self._review(state)
+        self.review(state)
 
     @kernel
     def sweep(self, backups: int) -> None:
@@ -74,7 +74,7 @@ class Sweeper(Part):
             while edge != NONE:
                 source, action = divmod(model.sources[edge], model.actions)
                 cells[source, action] += model.weight(edge) * change
-                self._review(source)
+                self.review(source)
                 edge, edges = model.next_in[edge], edges + 1
             self.credit -= 1 + edges // EDGES_A_BACKUP
         self.credit = min(self.credit, 0)
@@ -88,7 +88,7 @@ class Sweeper(Part):
             self.announced[state] = 0
             for action in range(model.actions):
                 self.table.cells[state, action] = model.rewards[state * model.actions + action]
-            self._review(state)
+            self.review(state)
 
     @kernel
     def best(self, state: int) -> float:
@@ -99,7 +99,7 @@ class Sweeper(Part):
         return best
 
     @kernel
-    def _review(self, state: int) -> None:
+    def review(self, state: int) -> None:
         best = self.best(state)
         change = abs(best - self.announced[state])
         if change > _TOLERANCE * abs(best):

@@ -8,7 +8,8 @@ from pydantic import Field
 
 from habitus.agents.agent import DEFAULT, AgentSettings, View, ViewArgument
 from habitus.agents.environments import EnvArgument
-from habitus.agents.watching import OffPolicyAgent, OffPolicyMachine
+from habitus.agents.experience.playback import OffPolicyMachine
+from habitus.agents.watching import OffPolicyAgent
 from habitus.agents.wiring import Wiring
 from habitus.control.settings import ActorCriticSettings
 from habitus.core.errors import InputError

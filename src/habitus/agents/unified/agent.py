@@ -5,6 +5,7 @@ from typing import Self, TypeVar, cast
 import numpy as np
 from numpy.typing import ArrayLike
 
+from habitus.agents.experience.pessimism import plan_pessimistically
 from habitus.agents.troubles import discovery_finding, reward_finding
 from habitus.agents.unified.assembly import UnifiedAssembly
 from habitus.agents.unified.forecast import Forecast, Outcome, forecast
@@ -109,6 +110,11 @@ class UnifiedAgent(UnifiedAssembly[_S]):
             return None
         above = self.layer.above
         return cast(HighLevelPlanner, above.free if isinstance(above, GrowingLayer) else above)
+
+    @locked
+    def after_log(self) -> None:
+        if self.settings.habit.caution:
+            plan_pessimistically(self.machine.habit)
 
     def plan(self, look_aheads: int) -> Self:
         """Think without acting: improve the habit by about this many backups or replayed steps."""

@@ -13,6 +13,7 @@ from habitus.agents.unified.step import Step
 from habitus.agents.unified.turns import Turns
 from habitus.agents.wiring import Wiring
 from habitus.control.build import make_replay
+from habitus.control.logged import LoggedSteps
 from habitus.control.repetition import RepetitionPenalty
 from habitus.control.settings import LearnerSettings
 from habitus.core.part import Array
@@ -148,5 +149,6 @@ class Builder:
         inputs = np.append(view, recalled)
         learner = make_replay(wiring.columns, inputs, wiring.mask, settings, self.random)
         learner.gamma, penalty = settings.gamma or 0.0, RepetitionPenalty(view, settings.boredom)
+        learner.logged = LoggedSteps(settings.log_share, settings.caution, settings.log_trace)
         curiosity = settings.curiosity * discrete
         return NetworkHabit(learner, penalty, recalled, curiosity, settings.guidance, adapt_gamma)

@@ -14,6 +14,7 @@ _BLANK = (
     "*.advised",
     "*.guidance",
     "*.gaps",
+    "*.logged.*",
     "habit.dyna.largest",
     "models.visits",
 )

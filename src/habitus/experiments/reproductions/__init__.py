@@ -21,5 +21,6 @@ EXPERIMENTS = {
     "own-skills": "The engine organises its own skills and masters the Maze, executing none",
     "moved-zone": "When the Maze's zone moves, planning with skills restores the habit",
     "skill-models": "The horde's forecasts of the default agent's skills, beside running them",
+    "logs": "Learning from logs of good and poor behaviour, and from five demonstrations",
     "predictive-state": "Predictions fed back as state solve a maze that needs memory",
 }

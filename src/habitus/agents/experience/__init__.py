@@ -1,0 +1,1 @@
+"""Learning from a log of steps that something else took."""
