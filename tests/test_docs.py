@@ -1,3 +1,4 @@
+import pkgutil
 import re
 from pathlib import Path
 
@@ -28,3 +29,17 @@ def test_links_lead_somewhere():
 
 def test_the_settings_page_is_current():
     assert PAGES["docs/settings.md"] == write_settings.page()
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "habitus.experiments.minigrid_abstraction:progress",
+        "habitus.reports.skills:skill_names",
+        "habitus.worlds.hallways:hallway_options",
+        "habitus.worlds.maze:Maze",
+        "habitus.worlds.small:TMaze",
+    ],
+)
+def test_an_inner_name_that_a_released_manual_showed_is_still_there(name):
+    assert callable(pkgutil.resolve_name(name))

@@ -27,6 +27,11 @@ _STARTS = 250
 _PANELS = {1: [(0, 0)], 2: [(1, 0)], 3: [(1, 0), (1, 2)], 4: [(1, 0), (3, 2)]}
 
 
+def skill_names(agent: Hierarchical) -> list[str]:
+    """Each skill's main change, such as 'north' in a built-in world or 'row up'."""
+    return agent.skill_names
+
+
 def skill_sections(agent: Hierarchical, label: str) -> list[Section]:
     rows = [[*finding[:2], finding.advice or "Nothing"] for finding in agent.diagnose()]
     blocks: list[Block] = [ReportTable(["Diagnosis", "Lately", "What to try"], rows)]
