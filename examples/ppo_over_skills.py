@@ -14,13 +14,14 @@ from stable_baselines3 import PPO
 
 import habitus
 
-SIZE, BLOCK = 60, 12
+BLOCK, BLOCKS = 10, 4
+SIZE = BLOCK * np.array([2, BLOCKS])
 MOVES = np.array([(-1, 0), (0, 1), (1, 0), (0, -1)])
-STEPS, DISCOVERY_STEPS, SEEDS, EPISODES = 60_000, 15_000, 3, 50
+STEPS, DISCOVERY_STEPS, SEEDS, EPISODES = 80_000, 10_000, 3, 50
 
 
-class FarCorner(gymnasium.Env):
-    """Start in one corner of a field. Only the block in the opposite corner pays."""
+class Hairpin(gymnasium.Env):
+    """Two lanes, joined in their last block. From the start of one, only the other's start pays."""
 
     observation_space = spaces.Box(-1, 1, (2,))
     action_space = spaces.Discrete(4)
@@ -35,8 +36,11 @@ class FarCorner(gymnasium.Env):
 
     def step(self, action):
         self.steps += 1
-        self.cell = (self.cell + MOVES[action]).clip(0, SIZE - 1)
-        arrived = bool(self.cell.min() >= SIZE - BLOCK)
+        target = (self.cell + MOVES[action]).clip(0, SIZE - 1)
+        lane, along = target // BLOCK
+        if lane == self.cell[0] // BLOCK or along == BLOCKS - 1:
+            self.cell = target
+        arrived = tuple(self.cell // BLOCK) == (1, 0)
         return self.observation(), float(arrived), arrived, False, {}
 
     def observation(self):
@@ -49,7 +53,13 @@ def block(observation):
 
 
 def make_task():
-    return gymnasium.wrappers.TimeLimit(FarCorner(), 250)
+    return gymnasium.wrappers.TimeLimit(Hairpin(), 500)
+
+
+def discover(task, seed):
+    """With a short timeout, little is lost when PPO sends a skill into a wall."""
+    agent = habitus.Habs(task, abstraction=block, skills={"timeout": 15}, seed=seed)
+    return agent.learn(DISCOVERY_STEPS)
 
 
 def train_ppo(env, seed):
@@ -59,7 +69,7 @@ def train_ppo(env, seed):
 
 
 def score(model, env):
-    """The share of episodes that reach the corner."""
+    """The share of episodes that reach the reward."""
     total = 0.0
     for seed in range(EPISODES):
         observation, ended = env.reset(seed=10_000 + seed)[0], False
@@ -73,7 +83,7 @@ def main():
     torch.set_num_threads(1)
     for seed in range(SEEDS):
         task = make_task()
-        agent = habitus.Habs(task, abstraction=block, seed=seed).learn(DISCOVERY_STEPS)
+        agent = discover(task, seed)
         print(f"Seed {seed} found the skills: {'; '.join(agent.skill_names)}")
         for name, env in (("skills", habitus.SkillEnv(task, agent)), ("actions", make_task())):
             model, steps = train_ppo(env, seed), env.unwrapped.steps

@@ -112,7 +112,8 @@ class Hierarchical(Agent[_S, _M]):
     def diagnose(self) -> list[Finding]:
         """Whether the abstraction is good and the run is getting anywhere, and what to try."""
         reward = reward_finding(self)
-        findings = [*diagnose(self.layer), reward] if self.has_skills else [reward]
+        may_have_skills = self.has_skills and len(self.layer.clusters.centres)
+        findings = [*diagnose(self.layer), reward] if may_have_skills else [reward]
         if planner := self.planner_over_skills():
             findings.append(exploration_finding(graph_of(planner), not reward.advice))
         return findings

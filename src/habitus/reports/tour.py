@@ -21,7 +21,8 @@ SKILLS_SHOWN = 12
 _STEPS, _EPISODE_STEPS, _SKILL_STEPS = 5000, 500, 100
 _RUNS = 30  # Of each skill.
 _CHANCE, _CONFIDENT = 0.25, 0.4  # A skill's value is about its chance of arriving soon.
-_TAKES, _FRAMES, _GOOD_FRAMES, _SIDE = 4, 20, 4, 240
+_TAKES, _GOOD_FRAMES, _SIDE = 4, 4, 240
+_FRAMES = 10  # One for each of a run's first steps, and at most as many for all the rest.
 
 
 class Path(NamedTuple):
@@ -48,7 +49,8 @@ class Tour:
         self.places: dict[tuple[float, ...], Array] = {}
         """The abstract states that were passed, each with the `columns` where it was first met."""
         self.takes_left = np.full(skills, _TAKES * draws_itself(self.env))
-        self.random, self.steps_left = Random(agent.seed, stream=3), _STEPS
+        self.random = Random(agent.seed, stream=3)
+        self.steps_left = min(_STEPS, agent.steps // 4)  # A simulator may be slow.
         self.terminated = self.ended = False
 
     def episode(self, seed: int | None) -> None:
@@ -89,11 +91,7 @@ class Tour:
             self._step(runner.act(skill, True))
             points.append(runner.reading[self.columns])
             over = runner.has_arrived() or self.ended or len(points) > longest
-            if (
-                over
-                or len(points) <= _FRAMES // 2
-                or len(points) % (1 + 2 * longest // _FRAMES) == 0
-            ):
+            if over or len(points) <= _FRAMES or len(points) % (1 + longest // _FRAMES) == 0:
                 self._film(skill, frames)
         matched = self._winner() == skill
         self.paths[skill].append(Path(np.array(points), matched))
