@@ -82,7 +82,7 @@ def _figure(
 def _set_apart(plane: Array, kind: Array) -> Array:
     """Each kind of state moves from its point in a direction of its own."""
     angles = np.pi / 4 + 2 * np.pi * kind / (kind.max() + 1)
-    gaps = [max(np.ptp(side) / max(len(np.unique(side)) - 1, 1), 1e-30) for side in plane.T]
+    gaps = [np.ptp(side) / np.clip(len(np.unique(side)) - 1, 1, 12) for side in plane.T]
     return plane + 0.27 * kind.any() * np.column_stack([np.cos(angles), np.sin(angles)]) * gaps
 
 

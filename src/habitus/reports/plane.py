@@ -24,3 +24,5 @@ def label_axes(axis: Axes, names: list[str], shown: list[int], points: Array) ->
         side.set_major_locator(MaxNLocator(4, integer=whole, min_n_ticks=1))
     if len(shown) == 1:
         axis.set_yticks([])
+    elif names[shown[0]] == "centre[0]":
+        axis.invert_yaxis()  # In a built-in world, north is up.
