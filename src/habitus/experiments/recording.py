@@ -52,7 +52,9 @@ def rollout(
     for episode in count():
         observation, ended = env.reset(seed=None if episode else seed)[0], False
         while not ended:
-            action = actions[rng.integers(len(actions))] if rng.random() < noise else policy(observation)
+            action = (
+                actions[rng.integers(len(actions))] if rng.random() < noise else policy(observation)
+            )
             after, reward, terminated, truncated, _ = env.step(action)
             yield Transition(observation, action, 1.0, float(reward), after, terminated, truncated)
             observation, ended = after, terminated or truncated
