@@ -199,7 +199,8 @@ def test_the_report_shows_options_and_leaves_the_engine_alone(env, blocks):
 def test_an_engine_has_a_portrait_whatever_its_habit(settings, has_skills):
     engine = Engine("four-rooms", **settings).learn(1000)
     titles = [section.title for section in portrait(engine, "it")]
-    assert titles == ["Skills of it"] * has_skills + [
+    assert titles == [
+        "Skills of it" if has_skills else "Diagnosis of it",
         "Options and planning of it",
         "An episode of it",
     ]

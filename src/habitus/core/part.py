@@ -152,9 +152,12 @@ Sections = dict[Any, str]
 
 
 @kernel
-def ignore(self: Part, *_: object) -> int:
-    """Any method of a part that stands in for an absent one."""
+def _ignore(self: Part, *_: object) -> int:
     return -1
+
+
+ignore: Any = _ignore
+"""Any method of a part that has nothing to do."""
 
 
 def _type_of(value: Any) -> Any:

@@ -5,7 +5,7 @@ from numpy import float32
 
 from habitus.core.errors import DivergenceError, InputError
 from habitus.core.jit import kernel
-from habitus.core.part import Array, Part, Sections
+from habitus.core.part import Array, Part, Sections, ignore
 from habitus.features.basis import Basis
 from habitus.features.states import UNSEEN
 from habitus.horde import sweeps
@@ -21,6 +21,10 @@ REWARD, STEPS, ENDED, OUTCOMES = range(4)
 MAX_BYTES = 4 * 10**9
 
 
+class _TdLearner(GvfLearner):
+    _correct = ignore  # So that it is not compiled.
+
+
 class Predictors(Part):
     """A question for each option. Write the step's terms into `transition`, then call `learn`."""
 
@@ -34,7 +38,8 @@ class Predictors(Part):
                 "Use fewer options, or lower models.max_features or max_outcomes."
             )
         questions = [Question(lam=settings.lam)] * max(count, 1)
-        self.horde = GvfLearner(self.rows, signals, questions, True, rule, lazy=True)
+        kind = _TdLearner if rule == "td" else GvfLearner
+        self.horde = kind(self.rows, signals, questions, True, rule, lazy=True)
         self.transition = self.horde.transition
         self.alphas = self.transition.terms[Terms._fields.index("alpha")]
         self.set_step_size(settings.step_size)

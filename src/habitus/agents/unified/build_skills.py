@@ -20,7 +20,7 @@ from habitus.options.skills.discovery import SLOTS, UNUSED, EffectCounts, Quanti
 from habitus.options.skills.free import FreeSkill
 from habitus.options.skills.growing import GrowingLayer
 from habitus.options.skills.level import FreeLevel, UpperLevel
-from habitus.options.skills.organised import Skills
+from habitus.options.skills.organised import AdvisingSkills, ExecutedSkills, Skills
 from habitus.planning.high_level import HighLevelPlanner
 from habitus.planning.learner import make_planner
 
@@ -46,7 +46,8 @@ class SkillsBuilder:
         watched = np.union1d(self.features, self.skill_view) if self.discovers else NOTHING
         spans, whole = (columns.high - columns.low)[watched], columns.kinds[watched] != "real"
         effects = EffectCounts(watched, len(self.wiring.mask), spans, whole)
-        return Skills(self.hierarchy(), effects, self.context, int(self.ended[0]))
+        kind = ExecutedSkills if self.settings.execute else AdvisingSkills
+        return kind(self.hierarchy(), effects, self.context, int(self.ended[0]))
 
     def hierarchy(self) -> GrowingLayer:
         """Layers are built from the top down, since each holds the one above it."""

@@ -118,6 +118,16 @@ class Skills(Part):
         return self.layer.act(reading, memory, deterministic, random)
 
 
+class ExecutedSkills(Skills):
+    """This and the next spare an agent compiling the half that it never calls."""
+
+    advise = ignore
+
+
+class AdvisingSkills(Skills):
+    choose = act = ignore
+
+
 class NoSkills(Part):
     """In the place of `Skills`, so that an agent without them compiles none of their code."""
 
