@@ -178,3 +178,13 @@ def test_the_models_do_not_grow_with_states_that_they_cannot_hold():
     env = Corridor(spaces.Discrete(10**6), lambda _: env.total_steps)
     agent = Habs(env, models={"max_features": 50}, **NETWORK).learn(500)
     assert agent.machine.models.basis.size() == 50
+
+
+def test_rewards_that_only_sometimes_fail_are_not_taken_to_have_vanished():
+    class Flaky(Mdp):
+        def step(self, action):
+            state, _, *rest = super().step(action)
+            return state, float(self.np_random.random() < 0.95), *rest
+
+    agent = Habs(Flaky(0, states=20), habit={"epsilon": 1}, skills={"most": 0}).learn(20_000)
+    assert agent.machine.habit.learner.sweeper.model.visits.sum() == 20_000

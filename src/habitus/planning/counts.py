@@ -15,6 +15,7 @@ EDGES_A_BACKUP = 64
 _FADED = 1e-200
 _BY_PAIR = {"visits": 0, "rewards": 0, "scales": 1, "streaks": 0, "first_out": NONE}
 _CERTAIN = 20  # A reward that has come this often, and never failed, is taken to be certain.
+_FAILURES = 4  # Then chance alone raises an alarm for at most one pair in 5,000.
 
 
 class Tabular(Protocol):
@@ -90,10 +91,16 @@ class CountModel(Part):
 
     @kernel
     def vanishes(self, pair: int, reward: float) -> bool:
-        """Before `observe`: whether a certain, positive reward has just failed to come."""
+        """Before `observe`: whether a certain, positive reward has now failed too often for luck.
+
+        A streak counts up while every reward is the same, and then down while none comes.
+        """
         mean, streak = self.rewards[pair], self.streaks[pair]
-        self.streaks[pair] = min(streak + 1, _CERTAIN) if reward == mean else 0
-        return streak >= _CERTAIN and reward <= 0 < mean
+        if reward <= 0 < mean and not 0 <= streak < _CERTAIN:
+            self.streaks[pair] = min(streak, 0) - 1
+        else:
+            self.streaks[pair] = min(max(streak, 0) + 1, _CERTAIN) if reward == mean else 0
+        return self.streaks[pair] <= -_FAILURES
 
     @kernel
     def forget_rewards(self) -> None:
