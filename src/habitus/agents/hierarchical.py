@@ -1,21 +1,16 @@
 """What the agents with skills share."""
 
 import warnings
-from typing import Any, ClassVar, NamedTuple, TypeVar
+from typing import Any, ClassVar, TypeVar
 
-import numpy as np
 from pydantic import Field
 
 from habitus.agents.agent import Agent, AgentSettings, View
 from habitus.agents.drivers import Machine
-from habitus.agents.environments import Env
-from habitus.agents.task import Task
 from habitus.agents.troubles import exploration_finding, reward_finding
 from habitus.agents.unified.adopted import Skill, skills_of
 from habitus.core.locks import locked
 from habitus.core.part import Array
-from habitus.core.random import Random
-from habitus.features.reader import Observation
 from habitus.options.skills.diagnosis import Finding, diagnose
 from habitus.options.skills.discovery import UNUSED
 from habitus.options.skills.layer import SKILL, Layer
@@ -129,33 +124,3 @@ class Hierarchical(Agent[_S, _M]):
         self._reviewed, first = True, diagnose(self.layer)[0]
         if first.advice and (self.settings.abstraction or "abstraction" in self.functions):
             warnings.warn(f"{first.question} {first.answer}. {first.advice}", stacklevel=1)
-
-
-class SkillRun(NamedTuple):
-    observations: list[Observation]
-    arrived: bool
-    """Whether the last is in a new abstract state."""
-
-
-def run_skill(
-    agent: Hierarchical,
-    env: Env,
-    observation: Observation,
-    skill: int,
-    greedy: bool,
-    random: Random,
-) -> SkillRun:
-    """Follow one skill from `observation`, the present one of `env`, for 100 steps at most."""
-    layer, reading, task = agent.layer, agent.reader.percept.reading, Task(env)
-    entry, observations, mask, ended = np.zeros_like(layer.entry), [observation], None, False
-    agent.reader.read(observation, mask, False)
-    layer.abstraction.enter(reading, entry)
-    while not ended and len(observations) <= min(layer.timeout, 100):
-        action = agent.wiring.actions[layer.skills.peek(reading, skill, greedy, random)]
-        observation, _, terminated, truncated, mask = task.step(action)
-        observations.append(observation)
-        agent.reader.read(observation, mask, False, ended := terminated or truncated)
-        if layer.abstraction.has_changed(reading, entry):
-            return SkillRun(observations, True)
-        layer.abstraction.track(reading, entry)
-    return SkillRun(observations, False)

@@ -7,7 +7,8 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
 from habitus.agents.evaluation import act_out, evaluation_env
-from habitus.agents.hierarchical import Hierarchical, run_skill
+from habitus.agents.hierarchical import Hierarchical
+from habitus.agents.skill_runner import SkillRunner
 from habitus.agents.unified.agent import UnifiedAgent
 from habitus.core.part import Array
 from habitus.core.random import Random
@@ -164,5 +165,6 @@ def _visited_states(agent: Hierarchical, world: World) -> list[dict[str, Array]]
 def _path(agent: Hierarchical, world: World, start: dict[str, Array], skill: int) -> Array | None:
     """The (x, y) positions that `skill` passes from `start`, if it reaches a new abstract state."""
     restore(world.core, start)
-    run = run_skill(agent, world, world.observation(), skill, False, Random(skill))
+    (runner := SkillRunner(agent, agent.layer)).random.seed(skill)
+    run = runner.run(world, world.observation(), skill, False)
     return np.array([seen["position"][::-1] for seen in run.observations]) if run.arrived else None

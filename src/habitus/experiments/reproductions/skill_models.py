@@ -8,9 +8,8 @@ import numpy as np
 
 from habitus.agents.drivers import Transition
 from habitus.agents.habs.agent import Habs
-from habitus.agents.hierarchical import run_skill
+from habitus.agents.skill_runner import SkillRunner
 from habitus.core.part import Array
-from habitus.core.random import Random
 from habitus.core.snapshot import restore, snapshot
 from habitus.experiments.findings import Bench, Claim, Findings
 from habitus.worlds.world import World
@@ -39,7 +38,7 @@ def errors(agent: Habs, runs: int) -> Array:
 
     That counts as 100% at most, which is also what an empty forecast gets.
     """
-    rows, random, fields = [], Random(0), agent.settings.abstraction or ()
+    rows, runner, fields = [], SkillRunner(agent, agent.layer), agent.settings.abstraction or ()
     world = cast(World, agent.twin)
     world.reset(seed=0)
     for start in _starts(agent):
@@ -48,9 +47,7 @@ def errors(agent: Habs, runs: int) -> Array:
             for seed in range(runs):
                 restore(world.core, start)
                 world.reseed(seed)
-                path = run_skill(
-                    agent, world, world.observation(), skill, True, random
-                ).observations
+                path = runner.run(world, world.observation(), skill, True).observations
                 place = tuple(int(path[-1][field]) for field in fields)
                 ends[
                     "ended" if world.core.terminated else place[0] if len(place) == 1 else place
