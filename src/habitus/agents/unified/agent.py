@@ -65,7 +65,7 @@ class UnifiedAgent(UnifiedAssembly[_S]):
     @property
     def size(self) -> int:
         """How many values or weights the agent is learning."""
-        parts = dict.fromkeys(part for _, part in self.machine.parts())
+        parts = [part for _, part in self.machine.parts()]
         values = sum(part.values.size() for part in parts if isinstance(part, Chooser))
         models, rows = self.machine.models, self.machine.state.basis.size()
         subtasks = sum(part.q.cells.shape[1] for part in parts if isinstance(part, Subtasks))
@@ -177,7 +177,9 @@ class UnifiedAgent(UnifiedAssembly[_S]):
 
     def _model_features(self, observation: Observation, state: ArrayLike | None) -> Array:
         models, reading = self.machine.models, self.reader.percept.reading
-        self.features_of(observation, state)  # This fills in any predictions that feed back.
+        x = self.features_of(observation, state)  # This fills in any predictions that feed back.
+        if models.shares_state and not self.has_skills:
+            return x
         if self.has_skills:  # The models may see the abstract state.
             self.layer.abstraction.quantiser.apply(reading)
         models.basis.encode(reading, x := models.basis.blank(), False)
