@@ -75,6 +75,15 @@ def test_learn_and_an_own_loop_do_not_continue_each_others_episodes():
         agent.step(0, 22)
 
 
+def test_a_refused_start_does_not_let_step_continue_the_episode_of_learn():
+    agent = Opaca(Corridor(length=30)).learn(5)
+    with pytest.raises(InputError, match="outside its space"):
+        agent.start(99)
+    with pytest.raises(InputError, match="Call start"):
+        agent.step(0, 21)
+    assert_same_state(agent.learn(100), Opaca(Corridor(length=30)).learn(105))
+
+
 def corridors(kind=SyncVectorEnv, mode=AutoresetMode.NEXT_STEP):
     makers = [lambda limit=limit: Corridor(limit=limit) for limit in (3, 7, 40)]
     return kind(makers, autoreset_mode=mode)

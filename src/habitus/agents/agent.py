@@ -209,8 +209,9 @@ class Agent(Assembly, Generic[_S, _M]):
             observation: The first one.
             action_mask: Whether each action is allowed.
         """
-        self._own_loop = OwnLoop(self)
-        return self._own_loop.start(observation, action_mask)
+        action = (loop := OwnLoop(self)).start(observation, action_mask)
+        self._own_loop = loop  # Only now, so that a refused observation changes nothing.
+        return action
 
     @locked
     def step(

@@ -15,9 +15,9 @@ class OwnLoop:
         self.agent, self.episode, self.room = agent, agent.new_episode(), 0
 
     def start(self, observation: Observation, mask: ArrayLike | None) -> int:
-        self.agent.env_is_seeded = False  # Its environment's episode is lost.
         self._make_room()
         action = self.episode.begin(observation, mask)
+        self.agent.env_is_seeded = False  # Its environment's episode is lost.
         self.episode.hold(self.agent.watchers)
         return action
 
